@@ -1,0 +1,241 @@
+//! Builds a problem, refusing each bad part as it arrives.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+use super::problem::Pool;
+use super::{
+    Amount, GroupId, Money, PoolId, Problem, Rule, ServerType, TypeId, Workload, WorkloadId, limits,
+};
+
+/// Why a part was refused. The builder is unchanged by the attempt.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProblemError {
+    /// Two resources, workloads or server types have one name.
+    #[error("the name `{name}` is used twice")]
+    DuplicateName {
+        /// The name.
+        name: String,
+        /// The index of its first holder.
+        first: usize,
+    },
+    /// A demand or capacity does not have one amount per resource.
+    #[error("`{name}` has {found} amounts, but the problem has {expected} resources")]
+    WrongLength {
+        /// The workload or server type.
+        name: String,
+        /// The number of resources.
+        expected: usize,
+        /// The number of amounts.
+        found: usize,
+    },
+    /// An amount is above [`limits::AMOUNT`].
+    #[error("`{name}` has {} of {resource}; the limit is {}", amount.get(), limits::AMOUNT.get())]
+    AmountTooLarge {
+        /// The workload or server type.
+        name: String,
+        /// The resource's name.
+        resource: String,
+        /// The amount.
+        amount: Amount,
+    },
+    /// A price is above [`limits::PRICE`].
+    #[error("`{name}` costs {price}; the limit is {}", limits::PRICE)]
+    PriceTooLarge {
+        /// The server type.
+        name: String,
+        /// The price.
+        price: Money,
+    },
+    /// A count is above its entry in [`limits`].
+    #[error("too many {what}; the limit is {limit}")]
+    TooMany {
+        /// What is counted, in the plural.
+        what: &'static str,
+        /// The limit.
+        limit: u64,
+    },
+    /// A workload may have no replica on any server.
+    #[error("`{name}` allows 0 replicas per server; allow at least 1")]
+    ZeroPerServer {
+        /// The workload.
+        name: String,
+    },
+    /// An id was not given out by this builder.
+    #[error("an id belongs to another problem")]
+    ForeignId,
+}
+
+/// Collects the parts of a [`Problem`]. Start one with [`Problem::builder`].
+#[derive(Clone, Debug)]
+pub struct ProblemBuilder {
+    problem: Problem,
+    replicas: u64,
+    workload_names: Names,
+    type_names: Names,
+}
+
+impl ProblemBuilder {
+    pub(super) fn new(resources: Vec<String>) -> Result<Self, ProblemError> {
+        at_most("resources", resources.len() as u64, limits::RESOURCES as u64)?;
+        let mut names = Names::default();
+        for name in &resources {
+            names.add(name, |index| &resources[index])?;
+        }
+        let problem = Problem {
+            resources,
+            workloads: Vec::new(),
+            server_types: Vec::new(),
+            pools: Vec::new(),
+            groups: Vec::new(),
+            rules: Vec::new(),
+        };
+        let (workload_names, type_names) = Default::default();
+        Ok(Self { problem, replicas: 0, workload_names, type_names })
+    }
+
+    /// Adds a kind of server.
+    ///
+    /// # Errors
+    /// If its name is taken, its capacity has the wrong length, or it passes a limit.
+    pub fn add_server_type(&mut self, server_type: ServerType) -> Result<TypeId, ProblemError> {
+        let (name, price, known) =
+            (server_type.name(), server_type.price(), &self.problem.server_types);
+        at_most("server types", known.len() as u64 + 1, limits::SERVER_TYPES as u64)?;
+        self.check_amounts(name, server_type.capacity())?;
+        if price > limits::PRICE {
+            return Err(ProblemError::PriceTooLarge { name: name.into(), price });
+        }
+        let index = self.type_names.add(name, |index| known[index].name())?;
+        self.problem.server_types.push(server_type);
+        Ok(TypeId(index))
+    }
+
+    /// Adds a workload.
+    ///
+    /// # Errors
+    /// If its name is taken, its demand has the wrong length, or it passes a limit.
+    pub fn add_workload(&mut self, workload: Workload) -> Result<WorkloadId, ProblemError> {
+        let (name, known) = (workload.name(), &self.problem.workloads);
+        let replicas = self.replicas.saturating_add(workload.replicas());
+        at_most("workloads", known.len() as u64 + 1, limits::WORKLOADS as u64)?;
+        at_most("replicas", replicas, limits::REPLICAS)?;
+        self.check_amounts(name, workload.demand())?;
+        all_below(workload.pool().map(PoolId::index), self.problem.pools.len())?;
+        if workload.max_per_server() == Some(0) {
+            return Err(ProblemError::ZeroPerServer { name: name.into() });
+        }
+        let index = self.workload_names.add(name, |index| known[index].name())?;
+        self.replicas = replicas;
+        self.problem.workloads.push(workload);
+        Ok(WorkloadId(index))
+    }
+
+    /// Adds a set of server types for [`Workload::with_pool`]. `requirement` says in the user's
+    /// words what they have in common. Workloads with the same requirement should share a pool.
+    ///
+    /// # Errors
+    /// If an id is not this builder's.
+    pub fn add_pool(
+        &mut self,
+        requirement: impl Into<String>,
+        types: impl IntoIterator<Item = TypeId>,
+    ) -> Result<PoolId, ProblemError> {
+        let types = sorted_set(types);
+        all_below(types.iter().map(|id| id.index()), self.problem.server_types.len())?;
+        self.problem.pools.push(Pool { requirement: requirement.into(), types });
+        Ok(PoolId(self.problem.pools.len() as u32 - 1))
+    }
+
+    /// Adds a set of workloads for rules to speak of. Groups may overlap.
+    ///
+    /// # Errors
+    /// If an id is not this builder's.
+    pub fn add_group(
+        &mut self,
+        members: impl IntoIterator<Item = WorkloadId>,
+    ) -> Result<GroupId, ProblemError> {
+        let members = sorted_set(members);
+        all_below(members.iter().map(|id| id.index()), self.problem.workloads.len())?;
+        self.problem.groups.push(members);
+        Ok(GroupId(self.problem.groups.len() as u32 - 1))
+    }
+
+    /// Adds a rule.
+    ///
+    /// # Errors
+    /// If a group is not this builder's.
+    pub fn add_rule(&mut self, rule: Rule) -> Result<(), ProblemError> {
+        all_below([rule.subject.index(), rule.other.index()], self.problem.groups.len())?;
+        self.problem.rules.push(rule);
+        Ok(())
+    }
+
+    /// The workload of this name, if one was added.
+    pub fn find_workload(&self, name: &str) -> Option<WorkloadId> {
+        self.workload_names.find(name, |index| self.problem.workloads[index].name()).map(WorkloadId)
+    }
+
+    /// The finished problem.
+    pub fn build(self) -> Problem {
+        self.problem
+    }
+
+    fn check_amounts(&self, name: &str, amounts: &[Amount]) -> Result<(), ProblemError> {
+        let (expected, found) = (self.problem.resources.len(), amounts.len());
+        if expected != found {
+            return Err(ProblemError::WrongLength { name: name.into(), expected, found });
+        }
+        match amounts.iter().position(|&amount| amount > limits::AMOUNT) {
+            None => Ok(()),
+            Some(index) => Err(ProblemError::AmountTooLarge {
+                name: name.into(),
+                resource: self.problem.resources[index].clone(),
+                amount: amounts[index],
+            }),
+        }
+    }
+}
+
+/// An index of names that are stored elsewhere, so that a million are not copied.
+#[derive(Clone, Debug, Default)]
+struct Names(HashTable<(u64, u32)>);
+
+impl Names {
+    fn find<'a>(&self, name: &str, name_at: impl Fn(usize) -> &'a str) -> Option<u32> {
+        let hash = FxBuildHasher.hash_one(name);
+        let same = |entry: &(u64, u32)| entry.0 == hash && name_at(entry.1 as usize) == name;
+        self.0.find(hash, same).map(|entry| entry.1)
+    }
+
+    fn add<'a>(
+        &mut self,
+        name: &str,
+        name_at: impl Fn(usize) -> &'a str,
+    ) -> Result<u32, ProblemError> {
+        if let Some(first) = self.find(name, name_at) {
+            return Err(ProblemError::DuplicateName { name: name.into(), first: first as usize });
+        }
+        let (hash, index) = (FxBuildHasher.hash_one(name), self.0.len() as u32);
+        self.0.insert_unique(hash, (hash, index), |entry| entry.0);
+        Ok(index)
+    }
+}
+
+fn at_most(what: &'static str, count: u64, limit: u64) -> Result<(), ProblemError> {
+    if count > limit { Err(ProblemError::TooMany { what, limit }) } else { Ok(()) }
+}
+
+fn all_below(indices: impl IntoIterator<Item = usize>, end: usize) -> Result<(), ProblemError> {
+    if indices.into_iter().all(|index| index < end) { Ok(()) } else { Err(ProblemError::ForeignId) }
+}
+
+fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}

@@ -1,0 +1,189 @@
+//! Workloads, server types and rules.
+
+use smallvec::SmallVec;
+
+use super::{Amount, Money};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// Its place in the order of adding, from 0.
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+id!(
+    /// Names a workload within its problem.
+    WorkloadId
+);
+id!(
+    /// Names a server type within its problem.
+    TypeId
+);
+id!(
+    /// Names a set of server types that workloads can be confined to.
+    PoolId
+);
+id!(
+    /// Names a set of workloads that rules can speak of.
+    GroupId
+);
+
+/// Something to place: one or more replicas with the same demand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Workload {
+    name: Box<str>,
+    demand: SmallVec<[Amount; 4]>,
+    replicas: u64,
+    max_per_server: Option<u64>,
+    pool: Option<PoolId>,
+}
+
+impl Workload {
+    /// One replica that may run anywhere. `demand` is in the order of the problem's resources.
+    pub fn new(name: impl Into<Box<str>>, demand: impl IntoIterator<Item = Amount>) -> Self {
+        let demand = demand.into_iter().collect();
+        Self { name: name.into(), demand, replicas: 1, max_per_server: None, pool: None }
+    }
+
+    /// Sets the number of replicas, which may be zero.
+    #[must_use]
+    pub fn with_replicas(mut self, replicas: u64) -> Self {
+        self.replicas = replicas;
+        self
+    }
+
+    /// Allows one server at most `max` of the replicas.
+    #[must_use]
+    pub fn with_max_per_server(mut self, max: u64) -> Self {
+        self.max_per_server = Some(max);
+        self
+    }
+
+    /// Confines the replicas to the server types of `pool`.
+    #[must_use]
+    pub fn with_pool(mut self, pool: PoolId) -> Self {
+        self.pool = Some(pool);
+        self
+    }
+
+    /// Its name, unique among the workloads.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What one replica needs of each resource.
+    pub fn demand(&self) -> &[Amount] {
+        &self.demand
+    }
+
+    /// How many replicas there are.
+    pub fn replicas(&self) -> u64 {
+        self.replicas
+    }
+
+    /// The most replicas that one server may hold, if limited.
+    pub fn max_per_server(&self) -> Option<u64> {
+        self.max_per_server
+    }
+
+    /// The pool that it is confined to, if any.
+    pub fn pool(&self) -> Option<PoolId> {
+        self.pool
+    }
+}
+
+/// A kind of server. An existing server is a type with a stock of one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServerType {
+    name: Box<str>,
+    capacity: Vec<Amount>,
+    price: Money,
+    stock: Option<u64>,
+    max_workloads: Option<u64>,
+}
+
+impl ServerType {
+    /// A type of unlimited stock at price 1. `capacity` is in the order of the problem's resources.
+    pub fn new(name: impl Into<Box<str>>, capacity: impl IntoIterator<Item = Amount>) -> Self {
+        let capacity = capacity.into_iter().collect();
+        Self {
+            name: name.into(),
+            capacity,
+            price: Money::whole(1),
+            stock: None,
+            max_workloads: None,
+        }
+    }
+
+    /// Sets what each server in use costs.
+    #[must_use]
+    pub fn with_price(mut self, price: Money) -> Self {
+        self.price = price;
+        self
+    }
+
+    /// Limits how many such servers a plan may use.
+    #[must_use]
+    pub fn with_stock(mut self, stock: u64) -> Self {
+        self.stock = Some(stock);
+        self
+    }
+
+    /// Limits how many replicas, of all workloads together, one server holds.
+    #[must_use]
+    pub fn with_max_workloads(mut self, max: u64) -> Self {
+        self.max_workloads = Some(max);
+        self
+    }
+
+    /// Its name, unique among the server types.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What one server offers of each resource.
+    pub fn capacity(&self) -> &[Amount] {
+        &self.capacity
+    }
+
+    /// What each server in use costs.
+    pub fn price(&self) -> Money {
+        self.price
+    }
+
+    /// How many there are, if limited.
+    pub fn stock(&self) -> Option<u64> {
+        self.stock
+    }
+
+    /// The most replicas on one server, if limited.
+    pub fn max_workloads(&self) -> Option<u64> {
+        self.max_workloads
+    }
+}
+
+/// A tie between two groups of workloads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub(crate) subject: GroupId,
+    pub(crate) other: GroupId,
+    pub(crate) max: u64,
+}
+
+impl Rule {
+    /// Each replica of `subject` shares its server with at most `max` replicas of `other`.
+    ///
+    /// A replica never counts against itself, so `at_most(group, group, 0)` puts every replica
+    /// of the group on a server of its own.
+    pub fn at_most(subject: GroupId, other: GroupId, max: u64) -> Self {
+        Self { subject, other, max }
+    }
+}

@@ -1,0 +1,84 @@
+//! A complete, checked problem.
+
+use std::ops::Index;
+
+use super::{PoolId, ProblemBuilder, ProblemError, Rule, ServerType, TypeId, Workload, WorkloadId};
+
+/// Workloads, the servers on offer, and the rules between them.
+///
+/// Indexing with an id that another problem gave out panics, as indexing a slice does.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub(crate) resources: Vec<String>,
+    pub(crate) workloads: Vec<Workload>,
+    pub(crate) server_types: Vec<ServerType>,
+    pub(crate) pools: Vec<Pool>,
+    /// The members of each group, sorted.
+    pub(crate) groups: Vec<Vec<WorkloadId>>,
+    pub(crate) rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pool {
+    pub(crate) requirement: String,
+    /// Sorted.
+    pub(crate) types: Vec<TypeId>,
+}
+
+impl Problem {
+    /// Starts a problem with these resources, in the order that every demand and capacity follows.
+    ///
+    /// # Errors
+    /// If there are too many resources, or a name repeats.
+    pub fn builder(
+        resources: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<ProblemBuilder, ProblemError> {
+        ProblemBuilder::new(resources.into_iter().map(Into::into).collect())
+    }
+
+    /// The names of the resources.
+    pub fn resources(&self) -> &[String] {
+        &self.resources
+    }
+
+    /// The workloads, in the order of adding.
+    pub fn workloads(&self) -> impl ExactSizeIterator<Item = (WorkloadId, &Workload)> {
+        self.workloads.iter().enumerate().map(|(index, each)| (WorkloadId(index as u32), each))
+    }
+
+    /// The server types, in the order of adding.
+    pub fn server_types(&self) -> impl ExactSizeIterator<Item = (TypeId, &ServerType)> {
+        self.server_types.iter().enumerate().map(|(index, each)| (TypeId(index as u32), each))
+    }
+
+    /// The replicas of all workloads together.
+    pub fn replicas(&self) -> u64 {
+        self.workloads.iter().map(Workload::replicas).sum()
+    }
+
+    /// The words that describe a pool, such as `arch=arm64`.
+    pub fn requirement(&self, pool: PoolId) -> &str {
+        self.pools.get(pool.index()).map_or("", |pool| &pool.requirement)
+    }
+
+    /// Whether a workload confined to `pool` may use `server_type`.
+    pub(crate) fn permits(&self, pool: Option<PoolId>, server_type: TypeId) -> bool {
+        pool.is_none_or(|pool| self.pools[pool.index()].types.binary_search(&server_type).is_ok())
+    }
+}
+
+impl Index<WorkloadId> for Problem {
+    type Output = Workload;
+
+    fn index(&self, id: WorkloadId) -> &Workload {
+        &self.workloads[id.index()]
+    }
+}
+
+impl Index<TypeId> for Problem {
+    type Output = ServerType;
+
+    fn index(&self, id: TypeId) -> &ServerType {
+        &self.server_types[id.index()]
+    }
+}
