@@ -1,0 +1,55 @@
+//! What a server costs when its row does not say.
+
+use dovetail_pack::Money;
+
+use crate::InputError;
+use crate::error::{Fault, Place};
+use crate::sheets::{ServerSheet, Supply};
+use crate::wording::{counted, list};
+
+/// The price of the rows of `servers` that have none, or `None` to leave them out.
+pub(super) fn fallback(
+    servers: &ServerSheet<'_>,
+    all: &[ServerSheet<'_>],
+    notes: &mut Vec<String>,
+) -> Result<Option<Money>, InputError> {
+    let file = servers.file;
+    if is_priced(servers) {
+        check_period(servers, all)?;
+        let unpriced = servers.sheet.rows.iter().filter(|row| row.price.is_none());
+        let names: Vec<&str> = unpriced.map(|row| row.name).collect();
+        if !names.is_empty() {
+            let types = counted(names.len() as u64, "type");
+            notes.push(format!("{file}: left out {types} without a price: {}", list(&names)));
+        }
+        return Ok(None);
+    }
+    match (all.iter().find(|other| is_priced(other)), servers.supply) {
+        (None, Supply::Capacity) => Ok(Some(Money::whole(1))),
+        (None, _) => {
+            notes.push(format!("{file} has no prices, so every server costs 1"));
+            Ok(Some(Money::whole(1)))
+        }
+        (Some(_), Supply::Fleet) => {
+            notes.push(format!("{file} has no prices, so its servers are free"));
+            Ok(Some(Money::ZERO))
+        }
+        (Some(priced), _) => Err(Place::file(file).error(Fault::Unpriced(priced.file.into()))),
+    }
+}
+
+fn is_priced(servers: &ServerSheet<'_>) -> bool {
+    servers.sheet.rows.iter().any(|row| row.price.is_some())
+}
+
+fn check_period(servers: &ServerSheet<'_>, all: &[ServerSheet<'_>]) -> Result<(), InputError> {
+    for other in all {
+        if let (Some(period), Some(other_period)) = (servers.period, other.period)
+            && period != other_period
+        {
+            let fault = Fault::MixedPeriods { period, other_period, other: other.file.into() };
+            return Err(Place::file(servers.file).error(fault));
+        }
+    }
+    Ok(())
+}

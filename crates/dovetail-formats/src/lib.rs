@@ -1,0 +1,41 @@
+//! Reads workloads, servers and rules into a packing problem, and writes and checks plans.
+//!
+//! Name the files in [`Inputs`] and read them into a [`Scenario`]: the problem, together with
+//! what it takes to speak of it in the user's own names and units.
+//!
+//! ```
+//! use dovetail_formats::{Inputs, Source, Verdict, check_plan, write_json};
+//! use dovetail_pack::{Options, solve};
+//!
+//! let workloads = Source::new("workloads.csv", "name,count,cpu,memory\nweb,3,500m,2Gi\n");
+//! let mut inputs = Inputs::new([workloads]);
+//! inputs.capacity = Some("cpu=4,memory=16Gi".into());
+//! let scenario = inputs.read()?;
+//!
+//! let plan = solve(scenario.problem(), &Options::default().with_effort(10))?;
+//! let mut json = Vec::new();
+//! write_json(&scenario, &plan, &mut json)?;
+//!
+//! let verdict = check_plan(&scenario, Source::new("plan.json", json))?;
+//! assert!(matches!(verdict, Verdict::Valid(_)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// Bytes become a `table`, the readers in `read` turn tables into `sheets`, and `assemble` joins
+// the sheets into a problem. A format that is no table needs only to produce sheets.
+mod assemble;
+mod error;
+mod plan;
+mod quantity;
+mod read;
+mod scenario;
+mod sheets;
+mod source;
+mod table;
+mod wording;
+
+pub use error::InputError;
+pub use plan::{Verdict, check_plan, write_csv, write_json};
+pub use read::Inputs;
+pub use scenario::Scenario;
+pub use source::Source;

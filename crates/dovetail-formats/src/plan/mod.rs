@@ -1,0 +1,17 @@
+//! Plan files: writing them, and checking them.
+
+mod check;
+mod csv;
+mod file;
+mod json;
+mod names;
+mod violation;
+
+pub use self::check::{Verdict, check_plan};
+pub use self::csv::write_csv;
+pub use self::json::write_json;
+
+/// The version of the JSON plan.
+const FORMAT: u64 = 1;
+/// Large enough that a plan of millions of servers is not held up by system calls.
+const WRITE_BUFFER: usize = 1 << 16;

@@ -1,0 +1,51 @@
+//! The `requires` cell: `arch=arm64 zone=a|b gpu_model!='Tesla T4'`.
+
+use crate::sheets::{Requirement, Term};
+use crate::table::Heading;
+
+pub(super) fn parse(text: &str) -> Option<Requirement> {
+    let mut terms = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (term, after) = term(rest)?;
+        terms.push(term);
+        rest = after.trim_start_matches(is_between_terms);
+    }
+    terms.sort();
+    terms.dedup();
+    Some(Requirement(terms))
+}
+
+fn is_between_terms(sign: char) -> bool {
+    sign.is_whitespace() || matches!(sign, ',' | ';')
+}
+
+fn term(text: &str) -> Option<(Term, &str)> {
+    let (label, mut rest) = text.split_once('=')?;
+    let negated = label.ends_with('!');
+    let label = label.trim_end_matches('!').trim_end();
+    let key = Heading::new(label).key;
+    if key.is_empty() || label.contains(is_between_terms) || label.contains(['<', '>', '|', '!']) {
+        return None;
+    }
+    let mut values = Vec::new();
+    loop {
+        let (value, after) = value(rest.trim_start())?;
+        values.push(value.to_owned());
+        match after.trim_start().strip_prefix('|') {
+            Some(more) => rest = more,
+            None => {
+                values.sort();
+                return Some((Term { label: label.into(), key, negated, values }, after));
+            }
+        }
+    }
+}
+
+fn value(text: &str) -> Option<(&str, &str)> {
+    if let Some(quote @ ('\'' | '"')) = text.chars().next() {
+        return text[1..].split_once(quote);
+    }
+    let end = text.find(|sign| sign == '|' || is_between_terms(sign)).unwrap_or(text.len());
+    (end > 0 && !text[..end].contains('=')).then(|| text.split_at(end))
+}

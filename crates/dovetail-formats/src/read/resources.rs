@@ -1,0 +1,95 @@
+//! Decides which columns are resources.
+
+use dovetail_pack::limits;
+
+use super::{servers, workloads};
+use crate::InputError;
+use crate::error::Fault;
+use crate::quantity::Kind;
+use crate::table::{Column, Heading, Table};
+use crate::wording::list;
+
+/// The resources, in the order in which the workloads name them: the well-known and the numeric
+/// columns that both sides have, and `gpu` even if no server has it.
+pub(super) fn shared<'a>(
+    workloads: &'a [Table],
+    servers: &[&Table],
+) -> Result<Vec<&'a Heading>, InputError> {
+    for (demands, &offers) in workloads.iter().flat_map(|a| servers.iter().map(move |b| (a, b))) {
+        refuse_unknown_units(demands, offers)?;
+        refuse_unknown_units(offers, demands)?;
+    }
+    let mut resources: Vec<&Heading> = Vec::new();
+    for table in workloads {
+        let mut has_any = false;
+        for column in table.columns().filter(|column| may_be_resource(column.heading())) {
+            let heading = column.heading();
+            let is_offered = is_offered(column, servers)?;
+            has_any |= is_offered;
+            let is_new = resources.iter().all(|known| known.key != heading.key);
+            if is_new && (is_offered || heading.kind() == Kind::Gpu) {
+                resources.push(heading);
+            }
+            if resources.len() > limits::RESOURCES {
+                let fault = Fault::TooMany { what: "resources", limit: limits::RESOURCES };
+                return Err(column.place().error(fault));
+            }
+        }
+        if !has_any {
+            let offered = servers.iter().flat_map(|table| table.columns()).map(Column::heading);
+            let offered = offered.filter(|heading| !heading.is_any(&["name"]));
+            let offered: Vec<_> = offered.map(|heading| &heading.text).collect();
+            return Err(table.place().error(Fault::NoCommonResource(list(&offered))));
+        }
+    }
+    Ok(resources)
+}
+
+fn may_be_resource(heading: &Heading) -> bool {
+    let has_other_meaning = (workloads::SCHEMA.knows)(heading) || (servers::SCHEMA.knows)(heading);
+    heading.kind() != Kind::Other || !(heading.key.is_empty() || has_other_meaning)
+}
+
+fn find<'a>(table: &'a Table, key: &str) -> Option<Column<'a>> {
+    table.columns().find(|column| column.heading().key == key)
+}
+
+/// Whether the servers have the resource that `demand` asks for. If only some files have it, the
+/// others' servers might have none or plenty, so that is an error, except for GPUs.
+fn is_offered(demand: Column<'_>, servers: &[&Table]) -> Result<bool, InputError> {
+    let heading = demand.heading();
+    let offering = servers.iter().find(|table| {
+        find(table, &heading.key).is_some_and(|offer| {
+            heading.kind() != Kind::Other || offer.is_numeric() || demand.is_numeric()
+        })
+    });
+    let lacking = servers.iter().find(|table| find(table, &heading.key).is_none());
+    match (offering, lacking) {
+        (Some(offering), Some(lacking)) if heading.kind() != Kind::Gpu => {
+            let (resource, other) = (heading.name.clone(), offering.name.clone());
+            Err(lacking.place().error(Fault::ResourceMissing { resource, other }))
+        }
+        _ => Ok(offering.is_some()),
+    }
+}
+
+/// A column such as `memory_gigs` that faces the other side's `memory` was surely meant as
+/// memory, and a plan that ignored it would be useless.
+fn refuse_unknown_units(table: &Table, other_side: &Table) -> Result<(), InputError> {
+    for kind in [Kind::Cpu, Kind::Memory] {
+        if find(table, kind.name()).is_some() || find(other_side, kind.name()).is_none() {
+            continue;
+        }
+        let suspect = table.columns().find(|column| {
+            let heading = column.heading();
+            heading.words().next().is_some_and(|word| kind.synonyms().contains(&word))
+                && find(other_side, &heading.key).is_none()
+                && column.is_numeric()
+        });
+        if let Some(column) = suspect {
+            let fault = Fault::UnknownHeadingUnit(kind.name(), kind.known_units());
+            return Err(column.place().error(fault));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! The catalog and fleet tables.
+
+use dovetail_pack::{Money, limits};
+
+use super::quantities;
+use crate::InputError;
+use crate::error::Fault;
+use crate::quantity::{Kind, Numeral, Rounding};
+use crate::sheets::{Label, ServerRow, ServerSheet, Sheet, Supply};
+use crate::table::{Column, Heading, Row, Schema, Table};
+
+const NAME: &[&str] = &[
+    "name",
+    "server",
+    "server_name",
+    "host",
+    "host_name",
+    "node",
+    "node_name",
+    "instance_type",
+    "machine_type",
+    "server_type",
+    "instance",
+    "type",
+    "id",
+];
+const COUNT: &[&str] = &["count", "stock", "quantity", "qty"];
+const MAX_WORKLOADS: &[&str] = &["max_workloads", "max_pods", "max_vms"];
+const PRICE: &[&str] = &["price", "cost", "price_per_hour"];
+
+/// What price lists write where a type is not for sale.
+const NO_PRICE: &[&str] = &["", "-", "n/a", "na", "unavailable"];
+const CURRENCIES: &[&str] = &["$", "€", "£", "¥", "USD", "EUR", "GBP"];
+const PERIODS: &[&[&str]] = &[
+    &["hour", "hourly", "hr", "h"],
+    &["day", "daily"],
+    &["month", "monthly", "mo"],
+    &["year", "yearly", "annual"],
+];
+
+pub(super) static SCHEMA: Schema = Schema {
+    example: "name,cpu,memory_gib,price",
+    names: NAME,
+    knows: |heading| {
+        heading.kind() != Kind::Other
+            || speaks_of_price(heading)
+            || [NAME, COUNT, MAX_WORKLOADS, PRICE].iter().any(|names| heading.is_any(names))
+    },
+    rows: "server types",
+    most_rows: limits::SERVER_TYPES,
+};
+
+pub(super) fn read<'a>(
+    table: &'a Table,
+    supply: Supply,
+    resources: &[&Heading],
+    notes: &mut Vec<String>,
+) -> Result<ServerSheet<'a>, InputError> {
+    let names = table.names();
+    let counts = table.column(COUNT)?;
+    let caps = table.column(MAX_WORKLOADS)?;
+    let prices = match table.column(PRICE)? {
+        None => table.column_where("price", speaks_of_price)?,
+        exact => exact,
+    };
+    let prices = prices.filter(|column| !column.is_blank());
+
+    let mut rows = Vec::new();
+    for row in table.rows() {
+        rows.push(ServerRow {
+            line: row.line,
+            name: names.name(row)?,
+            price: prices.map_or(Ok(None), |column| price(column, row, supply))?,
+            count: counts.map_or(Ok(None), |column| column.count(row))?,
+            max_workloads: caps.map_or(Ok(None), |column| column.count(row))?,
+        });
+    }
+    let quantities = quantities::read_all(table, resources, Rounding::Down, notes)?;
+    let label =
+        |column: Column<'a>| Label { key: &column.heading().key, values: column.cells().collect() };
+    Ok(ServerSheet {
+        file: &table.name,
+        supply,
+        sheet: Sheet { names: names.place(), rows, quantities },
+        labels: table.columns().filter(|column| !column.is_blank()).map(label).collect(),
+        period: prices.and_then(|column| period(column.heading())),
+    })
+}
+
+/// `Price ($/hour)` or `monthly_cost`, but not `cost_center`.
+fn speaks_of_price(heading: &Heading) -> bool {
+    heading.words().any(|word| matches!(word, "price" | "cost"))
+        && !heading.words().any(|word| matches!(word, "center" | "centre"))
+}
+
+fn period(heading: &Heading) -> Option<&'static str> {
+    let named = PERIODS.iter().find(|words| heading.words().any(|word| words.contains(&word)));
+    named.map(|words| words[0])
+}
+
+fn price<'a>(
+    column: Column<'a>,
+    row: Row<'a>,
+    supply: Supply,
+) -> Result<Option<Money>, InputError> {
+    let text = column.text(row);
+    let price = if !NO_PRICE.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        money(column, text).map(Some)
+    } else if supply == Supply::Catalog {
+        Ok(None)
+    } else {
+        Err(Fault::NoPrice)
+    };
+    price.map_err(|fault| column.error(row, fault))
+}
+
+fn money(column: Column<'_>, text: &str) -> Result<Money, Fault> {
+    let bare = CURRENCIES.iter().find_map(|currency| text.strip_prefix(currency));
+    let numeral = Numeral::split(bare.map_or(text, str::trim_start))?;
+    if !numeral.suffix.is_empty() && !CURRENCIES.contains(&numeral.suffix) {
+        return Err(Fault::NotANumber(text.into()));
+    }
+    let price = column.value(&numeral)?.millionths().map(Money::from_millionths);
+    price
+        .filter(|&price| price <= limits::PRICE)
+        .ok_or_else(|| Fault::TooLarge { value: text.into(), limit: limits::PRICE.to_string() })
+}

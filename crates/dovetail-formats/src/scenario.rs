@@ -1,0 +1,70 @@
+//! A problem, and how to speak of it.
+
+use dovetail_pack::{Amount, Problem, Reason, Unplaced};
+
+use crate::quantity::Scale;
+use crate::wording::quote;
+
+/// A packing problem as read from files, with the units and server names that they used.
+///
+/// Its methods expect the resources, ids and plans of its own problem, and panic on others.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) problem: Problem,
+    /// For each resource.
+    pub(crate) scales: Vec<Scale>,
+    /// For each server type, whether it is one server that goes by the type's name.
+    pub(crate) keeps_name: Vec<bool>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Scenario {
+    /// The problem to solve.
+    pub fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    /// What the user should know of how the files were read, such as columns that are ignored.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// An amount of the resource at this index as a person would write it: `64 GiB`, `1.5 cores`.
+    pub fn show(&self, resource: usize, amount: Amount) -> String {
+        self.scales[resource].show(amount)
+    }
+
+    /// Why replicas were left out. It begins "can never fit, because" or "no room was found".
+    pub fn explain(&self, unplaced: &Unplaced) -> String {
+        let problem = &self.problem;
+        let workload = &problem[unplaced.workload()];
+        let requirement = workload.pool().map(|pool| quote(problem.requirement(pool)));
+        let meeting = requirement.as_ref().map_or(String::new(), |words| format!(" with {words}"));
+        let needs = |resource: usize| self.show_named(resource, workload.demand()[resource]);
+        let cause = match *unplaced.reason() {
+            Reason::NoServerType => match requirement {
+                Some(words) => format!("no server on offer meets its requirement {words}"),
+                None => "no server is on offer".into(),
+            },
+            Reason::TooLarge { resource, largest } => format!(
+                "it needs {} and the largest server on offer{meeting} has {}",
+                needs(resource),
+                self.show(resource, largest),
+            ),
+            Reason::NoTypeHasAll { nearest, resource } => format!(
+                "no one server on offer{meeting} has all that it needs: it needs {} and the \
+                 nearest, {}, has {}",
+                needs(resource),
+                quote(problem[nearest].name()),
+                self.show(resource, problem[nearest].capacity()[resource]),
+            ),
+            _ => return format!("no room was found on the servers{meeting} that are on offer"),
+        };
+        format!("can never fit, because {cause}")
+    }
+
+    /// `64 GiB of memory`.
+    pub(crate) fn show_named(&self, resource: usize, amount: Amount) -> String {
+        format!("{} of {}", self.show(resource, amount), self.problem.resources()[resource])
+    }
+}

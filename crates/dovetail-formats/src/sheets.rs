@@ -1,0 +1,108 @@
+//! What a reader hands over: workloads, servers and rules in the user's names and units, from a
+//! file of any format, not yet joined to those of the other files.
+
+use dovetail_pack::Money;
+
+use crate::error::Place;
+use crate::quantity::{Exact, Unit};
+
+/// One resource's quantities in one sheet, one per row.
+pub(crate) struct Quantities {
+    pub(crate) values: Vec<Exact>,
+    /// The most decimal places that any of them needs.
+    pub(crate) places: u32,
+    /// The first use of each unit. Zero is the same in all units, so it is no use of one.
+    pub(crate) units: Vec<UnitUse>,
+}
+
+pub(crate) struct UnitUse {
+    pub(crate) unit: Unit,
+    pub(crate) text: String,
+    pub(crate) place: Place,
+}
+
+/// The rows of one file.
+pub(crate) struct Sheet<Row> {
+    /// Where the names are, but for the line.
+    pub(crate) names: Place,
+    pub(crate) rows: Vec<Row>,
+    /// In the order of the problem's resources; `None` where every row has none.
+    pub(crate) quantities: Vec<Option<Quantities>>,
+}
+
+pub(crate) struct WorkloadRow<'a> {
+    pub(crate) line: usize,
+    pub(crate) name: &'a str,
+    pub(crate) replicas: u64,
+    pub(crate) max_per_server: Option<std::num::NonZeroU64>,
+    /// An index into the sheet's requirements.
+    pub(crate) requirement: Option<u32>,
+}
+
+pub(crate) struct WorkloadSheet<'a> {
+    pub(crate) sheet: Sheet<WorkloadRow<'a>>,
+    pub(crate) requirements: Vec<Requirement>,
+}
+
+/// What a server's labels must be: every term holds. The terms are sorted.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Requirement(pub(crate) Vec<Term>);
+
+/// The label is one of `values`, or with `negated` none of them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Term {
+    /// As written.
+    pub(crate) label: String,
+    /// As [`Label::key`].
+    pub(crate) key: String,
+    pub(crate) negated: bool,
+    pub(crate) values: Vec<String>,
+}
+
+/// How the user comes by the servers of a sheet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Supply {
+    /// Owned: one of each unless counted.
+    Fleet,
+    /// For sale: unlimited unless counted.
+    Catalog,
+    /// One size, unlimited.
+    Capacity,
+}
+
+pub(crate) struct ServerRow<'a> {
+    pub(crate) line: usize,
+    pub(crate) name: &'a str,
+    pub(crate) price: Option<Money>,
+    pub(crate) count: Option<u64>,
+    pub(crate) max_workloads: Option<u64>,
+}
+
+pub(crate) struct ServerSheet<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) supply: Supply,
+    pub(crate) sheet: Sheet<ServerRow<'a>>,
+    pub(crate) labels: Vec<Label<'a>>,
+    /// What the prices are per, if the file says.
+    pub(crate) period: Option<&'static str>,
+}
+
+/// One label's value on each row of a sheet.
+pub(crate) struct Label<'a> {
+    /// The label's name without case, spaces or punctuation.
+    pub(crate) key: &'a str,
+    pub(crate) values: Vec<&'a str>,
+}
+
+/// A server that holds `workloads[0]` holds at most `max` replicas of `workloads[1]`.
+pub(crate) struct RuleRow<'a> {
+    pub(crate) line: usize,
+    pub(crate) workloads: [&'a str; 2],
+    pub(crate) max: u64,
+}
+
+pub(crate) struct RuleSheet<'a> {
+    /// Where a rule's two workloads are named, but for the line.
+    pub(crate) names: [Place; 2],
+    pub(crate) rows: Vec<RuleRow<'a>>,
+}

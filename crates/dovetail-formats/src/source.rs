@@ -1,0 +1,100 @@
+//! The bytes of one input, and their decoding.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::InputError;
+use crate::error::{Fault, Place};
+
+/// The content of one input file, with the name that messages call it by.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    bytes: Vec<u8>,
+}
+
+/// A decoded [`Source`] that is not blank.
+pub(crate) struct Text {
+    pub(crate) name: String,
+    pub(crate) content: String,
+}
+
+impl Source {
+    /// The largest file that is read, in bytes.
+    pub const SIZE_LIMIT: u64 = 1 << 30;
+
+    /// Content that is already in memory.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+
+    /// Reads a file, or standard input if `path` is `-`.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is over [`SIZE_LIMIT`](Self::SIZE_LIMIT).
+    pub fn open(path: &Path) -> Result<Self, InputError> {
+        let (name, bytes) = if path == Path::new("-") {
+            ("standard input".into(), read_within_limit(io::stdin().lock(), 0))
+        } else {
+            (path.display().to_string(), read_file(path))
+        };
+        let bytes = bytes.map_err(|fault| Place::file(&name).error(fault))?;
+        Ok(Self { name, bytes })
+    }
+
+    pub(crate) fn decode(self, notes: &mut Vec<String>) -> Result<Text, InputError> {
+        let Self { name, bytes } = self;
+        let guessed = || notes.push(format!("{name} is not UTF-8, so it was read as Windows-1252"));
+        let content = decode(bytes, guessed).map_err(|fault| Place::file(&name).error(fault))?;
+        Ok(Text { name, content })
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, Fault> {
+    let file = File::open(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Fault::NoSuchFile,
+        _ => Fault::Unreadable(error),
+    })?;
+    let size = file.metadata().map_err(Fault::Unreadable)?.len();
+    within_limit(size)?;
+    read_within_limit(file, size as usize)
+}
+
+/// Pipes have no size, so the limit is also kept while reading.
+fn read_within_limit(reader: impl Read, expected: usize) -> Result<Vec<u8>, Fault> {
+    let mut bytes = Vec::with_capacity(expected);
+    reader.take(Source::SIZE_LIMIT + 1).read_to_end(&mut bytes).map_err(Fault::Unreadable)?;
+    within_limit(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+fn within_limit(size: u64) -> Result<(), Fault> {
+    if size > Source::SIZE_LIMIT { Err(Fault::FileTooLarge) } else { Ok(()) }
+}
+
+fn decode(bytes: Vec<u8>, on_guess: impl FnOnce()) -> Result<String, Fault> {
+    within_limit(bytes.len() as u64)?;
+    let marked = match bytes[..] {
+        [b'P', b'K', 3, 4, ..] => return Err(Fault::NotText("a workbook or a zip archive")),
+        [0xD0, 0xCF, 0x11, 0xE0, ..] => return Err(Fault::NotText("an Excel workbook")),
+        [0x1F, 0x8B, ..] => return Err(Fault::NotText("a gzip archive")),
+        // UTF-16 without a mark shows itself by the zero half of each ASCII character.
+        [1..=127, 0, _, 0, ..] => Some((UTF_16LE, 0)),
+        [0, 1..=127, 0, _, ..] => Some((UTF_16BE, 0)),
+        _ => Encoding::for_bom(&bytes),
+    };
+    let text = match marked {
+        Some((encoding, mark)) => encoding
+            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+            .ok_or(Fault::BrokenEncoding(encoding.name()))?
+            .into_owned(),
+        None => String::from_utf8(bytes).unwrap_or_else(|error| {
+            on_guess();
+            WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()
+        }),
+    };
+    if text.trim_start().is_empty() { Err(Fault::Empty) } else { Ok(text) }
+}

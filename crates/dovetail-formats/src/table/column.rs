@@ -1,0 +1,113 @@
+//! Reads the cells of one column.
+
+use super::{Heading, Row, Table, is_quantity};
+use crate::InputError;
+use crate::error::{Fault, Place};
+use crate::quantity::{Decimal, Mark, Numeral, Rounding};
+
+/// How many cells are enough to tell numbers from text.
+const SAMPLE: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
+    pub(super) table: &'a Table,
+    pub(crate) index: usize,
+}
+
+impl<'a> Column<'a> {
+    pub(crate) fn heading(self) -> &'a Heading {
+        &self.table.headings[self.index]
+    }
+
+    /// Where its heading is.
+    pub(crate) fn place(self) -> Place {
+        let line = self.table.place().line(self.table.header_line);
+        line.column(self.index + 1).heading(&self.heading().text)
+    }
+
+    pub(crate) fn error(self, row: Row<'_>, fault: Fault) -> InputError {
+        self.place().line(row.line).error(fault)
+    }
+
+    pub(crate) fn text(self, row: Row<'a>) -> &'a str {
+        row.cell(self.index)
+    }
+
+    pub(crate) fn cells(self) -> impl Iterator<Item = &'a str> {
+        self.table.rows().map(move |row| self.text(row))
+    }
+
+    pub(crate) fn is_blank(self) -> bool {
+        self.cells().all(str::is_empty)
+    }
+
+    /// Whether most of its cells are numbers, so that the others are mistakes.
+    pub(crate) fn is_numeric(self) -> bool {
+        let sample = || self.cells().filter(|cell| !cell.is_empty()).take(SAMPLE);
+        let numbers = sample().filter(|cell| is_quantity(cell)).count();
+        numbers > 0 && numbers * 2 >= sample().count()
+    }
+
+    /// The cell, which must not be empty.
+    pub(crate) fn name(self, row: Row<'a>) -> Result<&'a str, InputError> {
+        match self.text(row) {
+            "" => Err(self.error(row, Fault::NoName)),
+            name => Ok(name),
+        }
+    }
+
+    /// The value of a numeral from this column.
+    pub(crate) fn value(self, numeral: &Numeral<'_>) -> Result<Decimal, Fault> {
+        numeral.value(|_| self.decimal_mark(self.table.usual_mark))
+    }
+
+    /// The cell as a whole number, unless it is empty.
+    pub(crate) fn count(self, row: Row<'a>) -> Result<Option<u64>, InputError> {
+        match self.text(row) {
+            "" => Ok(None),
+            text => self.whole(text).map(Some).map_err(|fault| self.error(row, fault)),
+        }
+    }
+
+    fn whole(self, text: &str) -> Result<u64, Fault> {
+        let numeral = Numeral::split(text)?;
+        // Nobody writes a count to three decimals, so `1,000` is a thousand.
+        let usual = |sign| self.table.usual_mark.unwrap_or(Mark::opposite(sign));
+        let value = numeral.value(|sign| self.decimal_mark(Some(usual(sign))))?;
+        if !numeral.suffix.is_empty() {
+            return Err(Fault::NotWhole(text.into()));
+        }
+        let whole = value.scaled(1, 0, Rounding::Down).and_then(|whole| whole.try_into().ok());
+        match whole {
+            None => Err(Fault::TooLarge { value: text.into(), limit: u64::MAX.to_string() }),
+            Some(whole) if value.is_whole() => Ok(whole),
+            Some(_) => Err(Fault::NotWhole(text.into())),
+        }
+    }
+
+    /// The one decimal mark that this column and the table's known columns show, or else `usual`.
+    /// Other columns have no say: a version `1.28` tells nothing of how numbers are written.
+    fn decimal_mark(self, usual: Option<char>) -> Option<char> {
+        let marks = self.table.marks[self.index].get_or_init(|| {
+            let has_say = |column: &Column<'_>| {
+                let is_known = (self.table.schema.knows)(column.heading());
+                column.index == self.index || (is_known && column.index != self.table.name_column)
+            };
+            let mut marks = Vec::new();
+            for cell in self.table.columns().filter(has_say).flat_map(Column::cells) {
+                if let Ok(numeral) = Numeral::split(cell.trim_start_matches(['$', '€', '£', ' ']))
+                    && let Mark::Certain(mark) = numeral.mark()
+                    && !marks.contains(&mark)
+                {
+                    marks.push(mark);
+                }
+            }
+            marks
+        });
+        match marks[..] {
+            [] => usual,
+            [mark] => Some(mark),
+            _ => None,
+        }
+    }
+}

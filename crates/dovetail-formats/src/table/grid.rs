@@ -1,0 +1,98 @@
+//! Rows of text cells, before any has a meaning.
+
+/// Cells stored end to end, so that a million rows take a handful of allocations.
+///
+/// Offsets are `u32`, which holds a file at the size limit even if decoding triples it.
+#[derive(Debug)]
+pub(crate) struct Grid {
+    text: String,
+    /// Cell `n` is the text between bounds `n` and `n + 1`.
+    bounds: Vec<u32>,
+    rows: Vec<Span>,
+    /// The first cell of the row being filled.
+    open: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Span {
+    line: u32,
+    first: u32,
+    end: u32,
+}
+
+/// One row of a [`Grid`]. It has at least one cell that is not empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    text: &'a str,
+    bounds: &'a [u32],
+    /// Where it starts in its file, from 1.
+    pub(crate) line: usize,
+}
+
+impl<'a> Row<'a> {
+    /// The cell's trimmed text, which is empty past the row's end.
+    pub(crate) fn cell(self, column: usize) -> &'a str {
+        match self.bounds.get(column..column + 2) {
+            Some(&[start, end]) => &self.text[start as usize..end as usize],
+            _ => "",
+        }
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub(crate) fn width(self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    pub(crate) fn cells(self) -> impl Iterator<Item = &'a str> {
+        (0..self.width()).map(move |column| self.cell(column))
+    }
+}
+
+impl Grid {
+    pub(crate) fn new() -> Self {
+        Self { text: String::new(), bounds: vec![0], rows: Vec::new(), open: 0 }
+    }
+
+    /// Adds a cell to the row being filled, without the padding that exports leave around it.
+    pub(crate) fn push_cell(&mut self, cell: &str) {
+        let is_padding = |sign: char| sign.is_whitespace() || matches!(sign, '\0' | '\u{feff}');
+        self.text.push_str(cell.trim_matches(is_padding));
+        self.bounds.push(self.text.len() as u32);
+    }
+
+    /// Ends the row being filled. An empty row is dropped.
+    pub(crate) fn end_row(&mut self, line: usize) {
+        while matches!(self.bounds[self.open as usize..], [.., start, end] if start == end) {
+            self.bounds.pop();
+        }
+        let end = self.bounds.len() as u32 - 1;
+        if end > self.open {
+            self.rows.push(Span { line: line as u32, first: self.open, end });
+            self.open = end;
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
+        self.rows.iter().map(|span| span.row(&self.text, &self.bounds))
+    }
+
+    /// Keeps the rows for which `keep` holds, given each one's index.
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(usize, Row<'_>) -> bool) {
+        let mut seen = 0;
+        self.rows.retain(|span| {
+            seen += 1;
+            keep(seen - 1, span.row(&self.text, &self.bounds))
+        });
+    }
+}
+
+impl Span {
+    fn row<'a>(self, text: &'a str, bounds: &'a [u32]) -> Row<'a> {
+        let bounds = &bounds[self.first as usize..=self.end as usize];
+        Row { text, bounds, line: self.line as usize }
+    }
+}

@@ -1,0 +1,12 @@
+//! One module for each command, with its `Args` and its `run`.
+
+pub(crate) mod check;
+pub(crate) mod completions;
+pub(crate) mod pack;
+
+/// How a command ended, when its input was good.
+pub(crate) enum Outcome {
+    Complete,
+    /// Workloads are left over, or a plan fails its check.
+    Incomplete,
+}

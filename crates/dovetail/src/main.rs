@@ -1,0 +1,58 @@
+//! The `dovetail` command: flags, progress and terminal tables over the library crates.
+
+mod commands;
+mod destination;
+mod inputs;
+mod interrupt;
+mod progress;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{Outcome, check, completions, pack};
+
+/// Decides what runs where: packs workloads on the cheapest servers, and proves how close to the
+/// cheapest the plan is.
+#[derive(Parser)]
+#[command(name = "dovetail", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Pack(pack::Args),
+    Check(check::Args),
+    Completions(completions::Args),
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  dovetail pack workloads.csv --catalog catalog.csv
+  dovetail pack workloads.csv --capacity cpu=64,memory=256Gi -o plan.json
+  dovetail check plan.json workloads.csv --capacity cpu=64,memory=256Gi
+
+Exit codes:
+  0  success
+  1  no complete answer: workloads are left over, or the plan fails its check
+  2  bad input or usage";
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Pack(args) => pack::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Completions(args) => completions::run(&args),
+    };
+    match outcome {
+        Ok(Outcome::Complete) => ExitCode::SUCCESS,
+        Ok(Outcome::Incomplete) => ExitCode::from(1),
+        Err(error) => {
+            terminal::tell("error", &format!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! A plan on one screen.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use dovetail_formats::Scenario;
+use dovetail_pack::{Money, Plan, Problem, ServerType, Status, Unplaced};
+
+use crate::terminal::{counted, gap_percent, grouped, printable, write_columns, write_list};
+
+const MOST_TYPES: usize = 12;
+const MOST_RESOURCES: usize = 4;
+const MOST_UNPLACED: usize = 6;
+
+/// The servers of one type that a plan uses.
+struct Purchase<'a> {
+    server_type: &'a ServerType,
+    servers: u64,
+}
+
+impl Purchase<'_> {
+    fn cost(&self) -> Money {
+        self.server_type.price().times(self.servers)
+    }
+}
+
+pub(crate) fn write(scenario: &Scenario, plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
+    let problem = scenario.problem();
+    let purchases = purchases(problem, plan);
+    // A resource that none of these servers has, as is usual for GPUs, is not worth a column.
+    let is_present =
+        |&index: &usize| purchases.iter().any(|each| each.server_type.capacity()[index].get() > 0);
+    let resources: Vec<usize> = (0..problem.resources().len()).filter(is_present).collect();
+    if !purchases.is_empty() {
+        let shown = &resources[..resources.len().min(MOST_RESOURCES)];
+        write_columns(out, &type_rows(scenario, &purchases, shown))?;
+        writeln!(out)?;
+    }
+
+    writeln!(out, "Status       {}", status(plan))?;
+    writeln!(out, "Placed       {}", placed(problem, plan))?;
+    writeln!(out, "Cost         {}", plan.cost())?;
+    writeln!(out, "Lower bound  {}", plan.lower_bound())?;
+    writeln!(out, "Gap          {}", gap_percent(plan.gap()))?;
+    if !resources.is_empty() {
+        let shares = plan.utilization(problem);
+        let share = |&at: &usize| format!("{} {:.1}%", problem.resources()[at], shares[at] * 100.0);
+        let shares: Vec<String> = resources.iter().map(share).collect();
+        writeln!(out, "Utilization  {}", printable(&shares.join(", ")))?;
+    }
+
+    if !plan.unplaced().is_empty() {
+        writeln!(out, "\nUnplaced")?;
+        let explain =
+            |each| format!("{}: {}", unplaced_name(problem, each), scenario.explain(each));
+        write_list(out, plan.unplaced().iter().map(explain), MOST_UNPLACED)?;
+    }
+    Ok(())
+}
+
+/// The headline figures, for when the plan itself goes elsewhere.
+pub(crate) fn one_line(problem: &Problem, plan: &Plan) -> String {
+    let (cost, bound, gap) = (plan.cost(), plan.lower_bound(), gap_percent(plan.gap()));
+    format!("{}; cost {cost}, lower bound {bound}, gap {gap}", placed(problem, plan))
+}
+
+/// `8 of 10 replicas on 3 servers`.
+pub(crate) fn placed(problem: &Problem, plan: &Plan) -> String {
+    let (all, servers) = (problem.replicas(), counted(plan.server_count(), "server"));
+    match plan.unplaced().iter().map(Unplaced::count).sum::<u64>() {
+        0 => format!("{} on {servers}", counted(all, "replica")),
+        left => format!("{} of {} on {servers}", grouped(all - left), counted(all, "replica")),
+    }
+}
+
+/// `web (2 replicas)`.
+pub(crate) fn unplaced_name(problem: &Problem, unplaced: &Unplaced) -> String {
+    format!("{} ({})", problem[unplaced.workload()].name(), counted(unplaced.count(), "replica"))
+}
+
+fn status(plan: &Plan) -> String {
+    let meaning = match plan.status() {
+        Status::Optimal => "no plan costs less",
+        Status::Partial => "some replicas are left out",
+        _ => "no plan costs less than the lower bound",
+    };
+    format!("{}: {meaning}", plan.status().name())
+}
+
+/// The dearest first.
+fn purchases<'a>(problem: &'a Problem, plan: &Plan) -> Vec<Purchase<'a>> {
+    let mut counts = BTreeMap::new();
+    for batch in plan.batches() {
+        *counts.entry(batch.server_type()).or_insert(0) += batch.servers();
+    }
+    let purchase = |(id, servers)| Purchase { server_type: &problem[id], servers };
+    let mut purchases: Vec<Purchase<'a>> = counts.into_iter().map(purchase).collect();
+    purchases.sort_by_key(|each| Reverse((each.cost(), each.servers)));
+    purchases
+}
+
+fn type_rows(
+    scenario: &Scenario,
+    purchases: &[Purchase<'_>],
+    resources: &[usize],
+) -> Vec<Vec<String>> {
+    let row =
+        |name: String, servers: String, size: &dyn Fn(usize) -> String, money: [String; 2]| {
+            let sizes = resources.iter().map(|&resource| size(resource));
+            [name, servers].into_iter().chain(sizes).chain(money).collect()
+        };
+    let heading = |resource: usize| scenario.problem().resources()[resource].clone();
+    let mut rows =
+        vec![row("type".into(), "servers".into(), &heading, ["price", "cost"].map(Into::into))];
+
+    let shown = if purchases.len() > MOST_TYPES { MOST_TYPES - 1 } else { purchases.len() };
+    let (shown, others) = purchases.split_at(shown);
+    for each in shown {
+        let size = |resource: usize| scenario.show(resource, each.server_type.capacity()[resource]);
+        let money = [each.server_type.price(), each.cost()].map(|money| money.to_string());
+        rows.push(row(each.server_type.name().into(), grouped(each.servers), &size, money));
+    }
+    if !others.is_empty() {
+        let name = format!("({})", counted(others.len() as u64, "more type"));
+        let servers = grouped(others.iter().map(|each| each.servers).sum());
+        let cost = others.iter().map(Purchase::cost).sum::<Money>().to_string();
+        rows.push(row(name, servers, &|_| String::new(), [String::new(), cost]));
+    }
+    rows
+}

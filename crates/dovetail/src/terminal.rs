@@ -1,0 +1,76 @@
+//! Text for people: safe names, readable numbers, aligned columns.
+
+use std::io::{self, Write};
+
+use unicode_width::UnicodeWidthStr;
+
+/// Says something on standard error.
+pub(crate) fn tell(label: &str, message: &str) {
+    // With standard error closed there is nobody left to tell.
+    writeln!(io::stderr(), "{label}: {}", printable(message)).ok();
+}
+
+pub(crate) fn tell_notes(notes: &[String]) {
+    notes.iter().for_each(|note| tell("note", note));
+}
+
+/// Spells out the characters that would move the cursor, recolour or reorder the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for sign in text.chars() {
+        if sign.is_control() || matches!(sign, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            safe.extend(sign.escape_default());
+        } else {
+            safe.push(sign);
+        }
+    }
+    safe
+}
+
+/// `1,234,567`.
+pub(crate) fn grouped(count: u64) -> String {
+    indicatif::HumanCount(count).to_string()
+}
+
+/// `1 server`, `1,200 servers`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// Only a closed gap reads as zero.
+pub(crate) fn gap_percent(gap: f64) -> String {
+    match gap * 100.0 {
+        0.0 => "0%".into(),
+        ..0.01 => "<0.01%".into(),
+        percent => format!("{percent:.2}%"),
+    }
+}
+
+/// Writes the first `most` of `items`, indented, and how many more there are.
+pub(crate) fn write_list(
+    out: &mut dyn Write,
+    items: impl ExactSizeIterator<Item = String>,
+    most: usize,
+) -> io::Result<()> {
+    let more = items.len().saturating_sub(most);
+    for item in items.take(most) {
+        writeln!(out, "  {}", printable(&item))?;
+    }
+    if more > 0 { writeln!(out, "  and {} more", grouped(more as u64)) } else { Ok(()) }
+}
+
+/// Writes rows of equal length, with the first column to the left and the others to the right.
+pub(crate) fn write_columns(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
+    let rows: Vec<Vec<_>> =
+        rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    for row in &rows {
+        let mut line = String::new();
+        for (column, cell) in row.iter().enumerate() {
+            let padding = " ".repeat(width(column) - cell.width());
+            line.extend(if column == 0 { [cell, &*padding, ""] } else { ["  ", &padding, cell] });
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
