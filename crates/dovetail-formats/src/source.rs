@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::InputError;
 use crate::error::{Fault, Place};
@@ -96,5 +97,9 @@ fn decode(bytes: Vec<u8>, on_guess: impl FnOnce()) -> Result<String, Fault> {
             WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()
         }),
     };
-    if text.trim_start().is_empty() { Err(Fault::Empty) } else { Ok(text) }
+    if text.trim_start().is_empty() {
+        return Err(Fault::Empty);
+    }
+    // `é` may be one character in one file and two in another, and is still the same name.
+    Ok(if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() })
 }

@@ -1,7 +1,7 @@
 //! The units that each kind of resource is written in.
 
 /// What a resource is, as far as its units go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Cpu,
     Memory,

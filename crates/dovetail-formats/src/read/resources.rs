@@ -9,8 +9,8 @@ use crate::quantity::Kind;
 use crate::table::{Column, Heading, Table};
 use crate::wording::list;
 
-/// The resources, in the order in which the workloads name them: the well-known and the numeric
-/// columns that both sides have, and `gpu` even if no server has it.
+/// The resources: the well-known and the numeric columns that both sides have, and `gpu` even if
+/// no server has it. They are sorted, so that the order of the columns does not change the plan.
 pub(super) fn shared<'a>(
     workloads: &'a [Table],
     servers: &[&Table],
@@ -42,6 +42,8 @@ pub(super) fn shared<'a>(
             return Err(table.place().error(Fault::NoCommonResource(list(&offered))));
         }
     }
+    // By length first, so that `r2` comes before `r10`.
+    resources.sort_by_key(|&heading| (heading.kind(), heading.key.len(), &heading.key));
     Ok(resources)
 }
 

@@ -58,7 +58,7 @@ impl<'a> Column<'a> {
 
     /// The value of a numeral from this column.
     pub(crate) fn value(self, numeral: &Numeral<'_>) -> Result<Decimal, Fault> {
-        numeral.value(|_| self.decimal_mark(self.table.usual_mark))
+        numeral.value(|sign| self.decimal_mark(self.table.usual_mark.filter(|&mark| mark == sign)))
     }
 
     /// The cell as a whole number, unless it is empty.

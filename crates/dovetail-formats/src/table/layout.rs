@@ -3,7 +3,7 @@
 use super::{Grid, Heading, Row, Schema, is_quantity};
 use crate::InputError;
 use crate::error::{Fault, Place};
-use crate::quantity::{Kind, Numeral, Rounding};
+use crate::quantity::{Kind, Mark, Numeral, Rounding};
 
 /// How far down the header may be.
 pub(super) const HEADER_SEARCH_ROWS: usize = 100;
@@ -51,9 +51,6 @@ pub(super) fn find_header(grid: &Grid, schema: &Schema) -> Option<Header> {
         let likeness = (known, row.cells().filter(|cell| !cell.is_empty()).count());
         if known > 0 && best.is_none_or(|best| likeness > best.likeness) {
             best = Some(Header { index, likeness });
-        }
-        if known >= 2 && likeness.1 > 2 {
-            break;
         }
     }
     best
@@ -118,16 +115,18 @@ fn is_total_label(label: &str) -> bool {
     words.any(|word| TOTAL_WORDS.iter().any(|total| word.eq_ignore_ascii_case(total.as_bytes())))
 }
 
-/// Whether `total` has no numbers, or one that reaches its column's sum. It may be more, when it
-/// counts replicas, and a little less, when the cells are shown rounded.
+/// Whether each number in `total` reaches its column's sum. It may be more, when it counts
+/// replicas, and a little less, when the cells are shown rounded. A doubtful `1,200` is read in
+/// the total's favour, and cells in other units are passed over.
 fn adds_up<'a>(total: Row<'_>, above: impl Iterator<Item = Row<'a>> + Clone) -> bool {
-    let size = |cell| Numeral::split(cell).ok()?.value(Some).ok()?.scaled(1, 6, Rounding::Down);
-    let mut stated =
-        total.cells().enumerate().filter_map(|(at, cell)| Some((at, size(cell)?))).peekable();
-    stated.peek().is_none()
-        || stated.any(|(column, stated)| {
-            let sizes = above.clone().filter_map(|row| size(row.cell(column)));
-            let sum = sizes.fold(0, u128::saturating_add);
-            (sum > 0 || above.clone().next().is_none()) && stated >= sum - sum / 100
-        })
+    let size = |numeral: Numeral<'_>, settle: fn(char) -> char| {
+        numeral.value(|sign| Some(settle(sign))).ok()?.scaled(1, 6, Rounding::Down)
+    };
+    total.cells().enumerate().all(|(column, cell)| {
+        let Ok(stated) = Numeral::split(cell) else { return true };
+        let parts = above.clone().filter_map(|row| Numeral::split(row.cell(column)).ok());
+        let parts = parts.filter(|part| part.suffix == stated.suffix);
+        let sum = parts.filter_map(|part| size(part, |sign| sign)).fold(0, u128::saturating_add);
+        size(stated, Mark::opposite).is_none_or(|stated| stated >= sum - sum / 100)
+    })
 }
