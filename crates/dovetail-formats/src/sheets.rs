@@ -1,16 +1,16 @@
 //! What a reader hands over: workloads, servers and rules in the user's names and units, from a
 //! file of any format, not yet joined to those of the other files.
 
+use std::num::NonZeroU64;
+
 use dovetail_pack::Money;
 
 use crate::error::Place;
-use crate::quantity::{Exact, Unit};
+use crate::quantity::{Series, Unit};
 
 /// One resource's quantities in one sheet, one per row.
 pub(crate) struct Quantities {
-    pub(crate) values: Vec<Exact>,
-    /// The most decimal places that any of them needs.
-    pub(crate) places: u32,
+    pub(crate) series: Series,
     /// The first use of each unit. Zero is the same in all units, so it is no use of one.
     pub(crate) units: Vec<UnitUse>,
 }
@@ -34,7 +34,7 @@ pub(crate) struct WorkloadRow<'a> {
     pub(crate) line: usize,
     pub(crate) name: &'a str,
     pub(crate) replicas: u64,
-    pub(crate) max_per_server: Option<std::num::NonZeroU64>,
+    pub(crate) max_per_server: Option<NonZeroU64>,
     /// An index into the sheet's requirements.
     pub(crate) requirement: Option<u32>,
 }

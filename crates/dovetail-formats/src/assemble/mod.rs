@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 
 use self::pools::Pools;
 use crate::error::{Fault, Place};
-use crate::quantity::{Rounding, Scale};
 use crate::sheets::{RuleSheet, ServerSheet, Sheet, Supply, WorkloadSheet};
 use crate::{InputError, Scenario};
 
@@ -35,16 +34,16 @@ impl Offer<'_> {
 
 pub(crate) fn assemble(
     resources: Vec<String>,
-    workloads: &[WorkloadSheet<'_>],
-    servers: &[ServerSheet<'_>],
+    workloads: &mut [WorkloadSheet<'_>],
+    servers: &mut [ServerSheet<'_>],
     rules: Option<&RuleSheet<'_>>,
     mut notes: Vec<String>,
 ) -> Result<Scenario, InputError> {
-    let scales = scales::choose(&resources, workloads, servers, &mut notes)?;
+    let scales = scales::unify(&resources, workloads, servers, &mut notes)?;
     let mut builder =
         Problem::builder(resources).map_err(|error| Place::file("workloads").error(error))?;
-    let offers = add_servers(&mut builder, servers, &scales, &mut notes)?;
-    add_workloads(&mut builder, workloads, &offers, &scales, &mut notes)?;
+    let offers = add_servers(&mut builder, servers, &mut notes)?;
+    add_workloads(&mut builder, workloads, &offers, &mut notes)?;
     if let Some(rules) = rules {
         add_rules(&mut builder, rules)?;
     }
@@ -52,14 +51,9 @@ pub(crate) fn assemble(
     Ok(Scenario { problem: builder.build(), scales, keeps_name, notes })
 }
 
-fn amounts<Row>(
-    sheet: &Sheet<Row>,
-    row: usize,
-    scales: &[Scale],
-    rounding: Rounding,
-) -> impl Iterator<Item = Amount> {
-    sheet.quantities.iter().zip(scales).map(move |(quantities, scale)| match quantities {
-        Some(quantities) => scale.amount(quantities.values[row], rounding),
+fn amounts<Row>(sheet: &Sheet<Row>, row: usize) -> impl Iterator<Item = Amount> {
+    sheet.quantities.iter().map(move |quantities| match quantities {
+        Some(quantities) => quantities.series.get(row),
         None => Amount::new(0),
     })
 }
@@ -77,7 +71,6 @@ fn fault(error: ProblemError, place_of: impl FnOnce(usize) -> Option<Place>) -> 
 fn add_servers<'a>(
     builder: &mut ProblemBuilder,
     sheets: &'a [ServerSheet<'a>],
-    scales: &[Scale],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Offer<'a>>, InputError> {
     let mut offers: Vec<Offer<'a>> = Vec::new();
@@ -85,7 +78,7 @@ fn add_servers<'a>(
         let fallback = prices::fallback(servers, sheets, notes)?;
         for (index, row) in servers.sheet.rows.iter().enumerate() {
             let Some(price) = row.price.or(fallback) else { continue };
-            let capacity = amounts(&servers.sheet, index, scales, Rounding::Down);
+            let capacity = amounts(&servers.sheet, index);
             let mut server_type = ServerType::new(row.name, capacity).with_price(price);
             if let Some(stock) = row.count.or((servers.supply == Supply::Fleet).then_some(1)) {
                 server_type = server_type.with_stock(stock);
@@ -107,7 +100,6 @@ fn add_workloads(
     builder: &mut ProblemBuilder,
     sheets: &[WorkloadSheet<'_>],
     offers: &[Offer<'_>],
-    scales: &[Scale],
     notes: &mut Vec<String>,
 ) -> Result<(), InputError> {
     let place_of = |index| {
@@ -121,7 +113,7 @@ fn add_workloads(
         let pool_ids =
             pool_ids.collect::<Result<Vec<_>, _>>().map_err(|error| sheet.names.error(error))?;
         for (index, row) in sheet.rows.iter().enumerate() {
-            let demand = amounts(sheet, index, scales, Rounding::Up);
+            let demand = amounts(sheet, index);
             let mut workload = Workload::new(row.name, demand).with_replicas(row.replicas);
             if let Some(max) = row.max_per_server {
                 workload = workload.with_max_per_server(max.get());

@@ -5,26 +5,33 @@ use crate::error::Fault;
 use crate::quantity::{Dimension, Kind, Scale, Unit};
 use crate::sheets::{Quantities, ServerSheet, UnitUse, WorkloadSheet};
 
-pub(super) fn choose(
+/// Brings every sheet's amounts of each resource to one step, and returns the scales.
+pub(super) fn unify(
     resources: &[String],
-    workloads: &[WorkloadSheet<'_>],
-    servers: &[ServerSheet<'_>],
+    workloads: &mut [WorkloadSheet<'_>],
+    servers: &mut [ServerSheet<'_>],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Scale>, InputError> {
-    let demands = workloads.iter().map(|each| &each.sheet.quantities);
-    let sheets = demands.chain(servers.iter().map(|each| &each.sheet.quantities));
-    let choose_one = |(index, resource): (usize, &String)| {
-        let columns: Vec<_> = sheets.clone().filter_map(|sheet| sheet[index].as_ref()).collect();
-        scale(resource, &columns, notes)
+    let unify_one = |(index, resource): (usize, &String)| {
+        let demands = workloads.iter_mut().map(|each| &mut each.sheet.quantities);
+        let sheets = demands.chain(servers.iter_mut().map(|each| &mut each.sheet.quantities));
+        let mut columns: Vec<_> = sheets.filter_map(|sheet| sheet[index].as_mut()).collect();
+        let unit = common_unit(resource, &columns, notes)?;
+        let needed = columns.iter().map(|column| column.series.places()).max().unwrap_or(0);
+        let places =
+            columns.iter().map(|column| column.series.finest_places()).fold(needed, u32::min);
+        columns.iter_mut().for_each(|column| column.series.set_places(places));
+        Ok(Scale::new(Kind::of(resource), unit, places))
     };
-    resources.iter().enumerate().map(choose_one).collect()
+    resources.iter().enumerate().map(unify_one).collect()
 }
 
-fn scale(
+/// The first unit in use, if all the others measure the same thing.
+fn common_unit(
     resource: &str,
-    columns: &[&Quantities],
+    columns: &[&mut Quantities],
     notes: &mut Vec<String>,
-) -> Result<Scale, InputError> {
+) -> Result<Unit, InputError> {
     let uses = || columns.iter().flat_map(|column| &column.units);
     let first = uses().next();
     if let Some(first) = first
@@ -32,19 +39,15 @@ fn scale(
     {
         return Err(mismatch(resource, first, other));
     }
-    let kind = Kind::of(resource);
     // People write GB of memory and mean GiB, which matters only when the two meet.
-    if kind == Kind::Memory
+    if Kind::of(resource) == Kind::Memory
         && uses().any(|each| each.unit.is_binary())
         && let Some(decimal) = uses().find(|each| each.unit.is_decimal_size())
     {
         let place = &decimal.place;
         notes.push(format!("{place}: memory is in both kinds of unit, and 1 GB is 0.93 GiB"));
     }
-    let places = columns.iter().map(|column| column.places).max().unwrap_or(0);
-    let largest = columns.iter().flat_map(|column| &column.values).max().copied();
-    let coarsest = Scale::coarsest(kind, first.map_or(Unit::ONE, |first| first.unit));
-    Ok(coarsest.refined(places, largest.unwrap_or_default()))
+    Ok(first.map_or(Unit::ONE, |first| first.unit))
 }
 
 fn mismatch(resource: &str, first: &UnitUse, second: &UnitUse) -> InputError {

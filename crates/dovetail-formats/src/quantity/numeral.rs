@@ -1,83 +1,10 @@
-//! Decimal numbers, with either decimal mark and any thousands separator.
+//! Numbers as they are written, with either decimal mark and any thousands separator.
 
+use super::Decimal;
 use crate::error::Fault;
 
-/// Digits are kept up to here, which leaves a `u128` room for the largest unit's factor.
-const MOST_DIGITS: u128 = 10_u128.pow(21);
 /// Far past the point where every number is too large or rounds to its least value.
 const LARGEST_EXPONENT: i32 = 10_000;
-
-/// Which way to go when a number is finer than it can be kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rounding {
-    Up,
-    Down,
-}
-
-impl Rounding {
-    pub(crate) fn divide(self, value: u128, divisor: u128) -> u128 {
-        match self {
-            Self::Up => value.div_ceil(divisor),
-            Self::Down => value / divisor,
-        }
-    }
-}
-
-/// `digits × 10^exponent`, and a little more if digits were `dropped`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Decimal {
-    digits: u128,
-    exponent: i32,
-    dropped: bool,
-}
-
-impl Decimal {
-    /// `self × factor × 10^power` as a whole number, unless it overflows.
-    pub(crate) fn scaled(self, factor: u64, power: i32, rounding: Rounding) -> Option<u128> {
-        let digits = self.digits + u128::from(self.dropped && rounding == Rounding::Up);
-        let value = digits.checked_mul(factor.into())?;
-        let exponent = self.exponent + power;
-        let shift = 10_u128.checked_pow(exponent.unsigned_abs());
-        match (value, exponent) {
-            (0, _) => Some(0),
-            (_, 0..) => value.checked_mul(shift?),
-            _ => Some(rounding.divide(value, shift.unwrap_or(u128::MAX))),
-        }
-    }
-
-    /// The nearest number of millionths, since prices often carry the noise of floats, but
-    /// never none for a number above zero.
-    pub(crate) fn millionths(self) -> Option<u128> {
-        let tenths = self.scaled(1, 7, Rounding::Down)?;
-        Some((tenths.checked_add(5)? / 10).max(u128::from(self.digits > 0)))
-    }
-
-    /// How many decimal places `self × 10^power` needs.
-    pub(crate) fn places(self, power: i32) -> u32 {
-        let Self { mut digits, mut exponent, .. } = self;
-        while exponent + power < 0 && digits % 10 == 0 {
-            if digits == 0 {
-                return 0;
-            }
-            digits /= 10;
-            exponent += 1;
-        }
-        (exponent + power).min(0).unsigned_abs()
-    }
-
-    pub(crate) fn is_whole(self) -> bool {
-        !self.dropped && self.places(0) == 0
-    }
-
-    fn push(&mut self, digit: u8) {
-        if self.digits < MOST_DIGITS {
-            self.digits = self.digits * 10 + u128::from(digit - b'0');
-        } else {
-            self.exponent += 1;
-            self.dropped |= digit != b'0';
-        }
-    }
-}
 
 /// What a numeral shows of its writer's decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,9 +45,6 @@ impl Mark {
 
 impl<'a> Numeral<'a> {
     pub(crate) fn split(text: &'a str) -> Result<Self, Fault> {
-        if !text.is_empty() && is_digits(text) {
-            return Ok(Self { text, body: text, exponent: None, suffix: "" });
-        }
         let unsigned = text.strip_prefix(['+', '-', '−']).unwrap_or(text);
         let in_body = |sign: char| matches!(sign, '0'..='9' | '.' | ',') || is_spacer(sign);
         let rest = unsigned.trim_start_matches(in_body);
@@ -143,7 +67,7 @@ impl<'a> Numeral<'a> {
         };
         let sign = char::from(self.body.as_bytes()[at]);
         let (head, tail) = (&self.body[..at], &self.body[at + 1..]);
-        if head.contains(sign) {
+        if head.contains([sign]) {
             Mark::Certain(Mark::opposite(sign))
         } else if tail.len() == 3
             && is_digits(tail)
@@ -169,15 +93,13 @@ impl<'a> Numeral<'a> {
             }
         };
         let (whole, fraction) =
-            mark.and_then(|mark| self.body.split_once(mark)).unwrap_or((self.body, ""));
+            mark.and_then(|mark| self.body.split_once([mark])).unwrap_or((self.body, ""));
         if !is_digits(fraction) || !(is_digits(whole) || is_grouped(whole)) {
             return Err(Fault::NotANumber(self.text.into()));
         }
         let exponent = self.exponent.unwrap_or(0) - fraction.len() as i32;
-        let mut decimal = Decimal { exponent, ..Decimal::default() };
-        whole.bytes().filter(u8::is_ascii_digit).for_each(|digit| decimal.push(digit));
-        fraction.bytes().for_each(|digit| decimal.push(digit));
-        Ok(decimal)
+        let digits = whole.bytes().filter(u8::is_ascii_digit).chain(fraction.bytes());
+        Ok(Decimal::new(digits, exponent))
     }
 }
 
@@ -210,6 +132,7 @@ fn is_grouped(whole: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::quantity::Rounding;
 
     fn thousandths(text: &str, rounding: Rounding) -> Option<u128> {
         Numeral::split(text).ok()?.value(|_| None).ok()?.scaled(1, 3, rounding)

@@ -65,9 +65,9 @@ impl Kind {
         }
     }
 
-    /// Whether amounts are kept in thousandths.
-    pub(crate) fn is_processor(self) -> bool {
-        matches!(self, Self::Cpu | Self::Gpu)
+    /// The decimal places that are always kept: processors are counted in thousandths.
+    pub(crate) fn fixed_places(self) -> Option<u32> {
+        matches!(self, Self::Cpu | Self::Gpu).then_some(3)
     }
 
     /// The unit that `text` names for this kind. Case counts only in `m` and `M`: `512m` of

@@ -100,17 +100,17 @@ fn join(
     }
 
     let resources = resources::shared(workload_tables, &servers)?;
-    let workloads = workload_tables
+    let mut workloads = workload_tables
         .iter()
         .map(|table| workloads::read(table, &resources, &mut notes))
         .collect::<Result<Vec<_>, _>>()?;
-    let servers = server_tables
+    let mut servers = server_tables
         .iter()
         .map(|(table, supply)| servers::read(table, *supply, &resources, &mut notes))
         .collect::<Result<Vec<_>, _>>()?;
     let rules = rule_table.map(|table| rules::read(table, &mut notes)).transpose()?;
     let resources: Vec<String> = resources.iter().map(|heading| heading.name.clone()).collect();
-    assemble(resources, &workloads, &servers, rules.as_ref(), notes)
+    assemble(resources, &mut workloads, &mut servers, rules.as_ref(), notes)
 }
 
 /// Names the columns of `table` that hold something and are not `used`.

@@ -70,6 +70,9 @@ impl<'a> Column<'a> {
     }
 
     fn whole(self, text: &str) -> Result<u64, Fault> {
+        if let Ok(whole) = text.parse() {
+            return Ok(whole);
+        }
         let numeral = Numeral::split(text)?;
         // Nobody writes a count to three decimals, so `1,000` is a thousand.
         let usual = |sign| self.table.usual_mark.unwrap_or(Mark::opposite(sign));

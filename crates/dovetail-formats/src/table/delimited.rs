@@ -3,8 +3,6 @@
 //! The `csv` crate does not do here: it lets an unclosed quote swallow the following rows without
 //! a word, keeps the quotes of `a, "b"`, and does not count lines that end in a bare return.
 
-use std::borrow::Cow;
-
 use super::Grid;
 use crate::InputError;
 use crate::error::{Fault, Place};
@@ -31,7 +29,7 @@ pub(super) fn split(
                 return Err(file.line(line).error(fault));
             }
             let unclosed = || file.line(line).column(column).error(Fault::UnclosedQuote);
-            grid.push_cell(&cursor.cell().ok_or_else(unclosed)?);
+            cursor.take_cell(grid).ok_or_else(unclosed)?;
             if cursor.pass_cell_end() {
                 break;
             }
@@ -48,13 +46,13 @@ struct Cursor<'a> {
     line: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl Cursor<'_> {
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }
 
-    fn at_cell_end(&self) -> bool {
-        self.peek().is_none_or(|byte| byte == self.separator || byte == b'\n' || byte == b'\r')
+    fn ends_cell(&self, byte: u8) -> bool {
+        byte == self.separator || byte == b'\n' || byte == b'\r'
     }
 
     fn skip_spaces(&mut self) {
@@ -63,19 +61,20 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn cell(&mut self) -> Option<Cow<'a, str>> {
+    /// Moves the next cell to `grid`, unless its quote is not closed.
+    fn take_cell(&mut self, grid: &mut Grid) -> Option<()> {
         self.skip_spaces();
         if self.peek() == Some(b'"') {
-            return self.quoted_cell();
+            return self.take_quoted_cell(grid);
         }
-        let start = self.at;
-        while !self.at_cell_end() {
-            self.at += 1;
-        }
-        Some(self.text[start..self.at].into())
+        let rest = &self.text[self.at..];
+        let length = rest.bytes().position(|byte| self.ends_cell(byte)).unwrap_or(rest.len());
+        grid.push_cell(&rest[..length]);
+        self.at += length;
+        Some(())
     }
 
-    fn quoted_cell(&mut self) -> Option<Cow<'a, str>> {
+    fn take_quoted_cell(&mut self, grid: &mut Grid) -> Option<()> {
         let start = self.at + 1;
         // A doubled quote stands for one, and the cell goes on.
         while self.peek() == Some(b'"') {
@@ -83,15 +82,17 @@ impl<'a> Cursor<'a> {
         }
         let inside = &self.text[start..self.at - 1];
         self.skip_spaces();
-        if !self.at_cell_end() {
+        if self.peek().is_some_and(|byte| !self.ends_cell(byte)) {
             return None;
         }
-        if !inside.contains(['"', '\r', '\n']) {
-            return Some(inside.into());
+        if inside.contains(['"', '\r', '\n']) {
+            let cell = inside.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n");
+            self.line += cell.matches('\n').count();
+            grid.push_cell(&cell);
+        } else {
+            grid.push_cell(inside);
         }
-        let cell = inside.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n");
-        self.line += cell.matches('\n').count();
-        Some(cell.into())
+        Some(())
     }
 
     /// Steps over a separator or a line end, and tells whether the row has ended.

@@ -31,6 +31,7 @@ pub(crate) struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// The cell's trimmed text, which is empty past the row's end.
+    #[inline]
     pub(crate) fn cell(self, column: usize) -> &'a str {
         match self.bounds.get(column..column + 2) {
             Some(&[start, end]) => &self.text[start as usize..end as usize],
@@ -54,9 +55,13 @@ impl Grid {
     }
 
     /// Adds a cell to the row being filled, without the padding that exports leave around it.
+    #[inline]
     pub(crate) fn push_cell(&mut self, cell: &str) {
         let is_padding = |sign: char| sign.is_whitespace() || matches!(sign, '\0' | '\u{feff}');
-        self.text.push_str(cell.trim_matches(is_padding));
+        // Two bytes tell that most cells have none, which is quicker than decoding characters.
+        let ends = [cell.as_bytes().first(), cell.as_bytes().last()];
+        let is_bare = ends.into_iter().flatten().all(u8::is_ascii_graphic);
+        self.text.push_str(if is_bare { cell } else { cell.trim_matches(is_padding) });
         self.bounds.push(self.text.len() as u32);
     }
 

@@ -111,8 +111,12 @@ pub(super) fn remove_totals(
 
 /// `Total`, `Grand total:` or `Total (12 VMs)`, but not `total-api`.
 fn is_total_label(label: &str) -> bool {
-    let mut words = label.as_bytes().split(|byte| matches!(byte, b' ' | b':'));
-    words.any(|word| TOTAL_WORDS.iter().any(|total| word.eq_ignore_ascii_case(total.as_bytes())))
+    let is_total = |word: &[u8]| {
+        // This runs on every row, and most names end in a number.
+        !word.last().is_some_and(u8::is_ascii_digit)
+            && TOTAL_WORDS.iter().any(|total| word.eq_ignore_ascii_case(total.as_bytes()))
+    };
+    label.as_bytes().split(|byte| matches!(byte, b' ' | b':')).any(is_total)
 }
 
 /// Whether each number in `total` reaches its column's sum. It may be more, when it counts

@@ -90,7 +90,10 @@ impl Table {
         let under = grid.rows().nth(above + 1);
         let has_units = under.is_some_and(|row| layout::absorb_units(&mut headings, row));
         // Files that were joined end to end repeat their header.
-        let is_header = |row: Row<'_>| row.cells().eq(headings.iter().map(|each| &each.text));
+        let is_header = |row: Row<'_>| {
+            row.cell(0) == headings[0].text
+                && row.cells().eq(headings.iter().map(|each| &each.text))
+        };
         let last_skipped = above + usize::from(has_units);
         grid.retain(|index, row| {
             index > last_skipped && !layout::is_remark(row) && !is_header(row)
