@@ -116,7 +116,7 @@ pub(crate) enum Fault {
     #[error("the name is empty; name the row, or delete it if it holds totals or units")]
     NoName,
     #[error("the name {} is already used at {first}; rename one of them", quote(.name))]
-    DuplicateName { name: String, first: Place },
+    DuplicateName { name: String, first: String },
 
     // Numbers
     #[error("the cell is empty; write a number, or 0 for none")]
@@ -138,13 +138,14 @@ pub(crate) enum Fault {
     UnknownUnit { value: String, unit: String, known: &'static str },
     #[error(
         "{} has no unit, but {} at {other_place} has one, which is ambiguous; \
-         put a unit in the column's name (`{resource}_{}`) or in each cell (`{value}{example}`)",
+         put its unit in the column's name, as in `{resource}_{}`, \
+         or in each cell, as in `8 {example}`",
         quote(.value), quote(.other), .example.to_lowercase()
     )]
     MissingUnit {
         value: String,
         other: String,
-        other_place: Place,
+        other_place: String,
         resource: String,
         example: &'static str,
     },
@@ -152,7 +153,7 @@ pub(crate) enum Fault {
         "{} and {} at {other_place} measure different things; use units of one kind",
         quote(.value), quote(.other)
     )]
-    MixedUnits { value: String, other: String, other_place: Place },
+    MixedUnits { value: String, other: String, other_place: String },
 
     // Workloads, servers and rules
     #[error("no file was given; name a table of workloads")]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use tempfile::NamedTempFile;
 
 /// The file being written, for Ctrl-C to remove.
@@ -41,12 +41,13 @@ impl Destination {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => draft_beside(&target).map(drop),
         };
-        probe().map_err(|error| {
-            let kind = error.kind();
-            anyhow::anyhow!(
-                "cannot write {shown}: {kind}; give -o a file in a folder you can write"
-            )
-        })?;
+        if let Err(error) = probe() {
+            let cause = match error.kind() {
+                io::ErrorKind::NotFound => "its folder does not exist".into(),
+                kind => kind.to_string(),
+            };
+            bail!("cannot write {shown}: {cause}; give -o another path");
+        }
         Ok(Self::File(target))
     }
 

@@ -63,7 +63,7 @@ fn fault(error: ProblemError, place_of: impl FnOnce(usize) -> Option<Place>) -> 
     if let ProblemError::DuplicateName { name, first } = &error
         && let Some(first) = place_of(*first)
     {
-        return Fault::DuplicateName { name: name.clone(), first };
+        return Fault::DuplicateName { name: name.clone(), first: first.to_string() };
     }
     error.into()
 }

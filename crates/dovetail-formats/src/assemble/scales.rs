@@ -54,7 +54,7 @@ fn mismatch(resource: &str, first: &UnitUse, second: &UnitUse) -> InputError {
     let is_bare = |each: &UnitUse| each.unit.dimension == Dimension::Plain;
     let (blamed, with_unit) = if is_bare(first) { (first, second) } else { (second, first) };
     let (value, other) = (blamed.text.clone(), with_unit.text.clone());
-    let other_place = with_unit.place.clone();
+    let other_place = with_unit.place.to_string();
     blamed.place.error(if is_bare(blamed) {
         let example = if with_unit.unit.dimension == Dimension::Bytes { "GiB" } else { "Gbps" };
         Fault::MissingUnit { value, other, other_place, resource: resource.into(), example }

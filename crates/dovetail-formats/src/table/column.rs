@@ -58,6 +58,7 @@ impl<'a> Column<'a> {
 
     /// The value of a numeral from this column.
     pub(crate) fn value(self, numeral: &Numeral<'_>) -> Result<Decimal, Fault> {
+        // A spreadsheet quotes `1,234` in a comma-separated file whichever way it means it.
         numeral.value(|sign| self.decimal_mark(self.table.usual_mark.filter(|&mark| mark == sign)))
     }
 
@@ -88,7 +89,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The one decimal mark that this column and the table's known columns show, or else `usual`.
+    /// The one decimal mark that this column and the known columns show, or else `usual`.
     /// Other columns have no say: a version `1.28` tells nothing of how numbers are written.
     fn decimal_mark(self, usual: Option<char>) -> Option<char> {
         let marks = self.table.marks[self.index].get_or_init(|| {

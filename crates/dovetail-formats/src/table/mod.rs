@@ -65,7 +65,12 @@ impl Table {
         });
         let separator = separator.unwrap_or(b',');
         let mut grid = Grid::new();
-        delimited::split(&text.content, separator, usize::MAX, &file, &mut grid)?;
+        if let Err(error) = delimited::split(&text.content, separator, usize::MAX, &file, &mut grid)
+        {
+            // In a file that is no table at all, a stray quote is not the cause.
+            let is_table = grid.len() == 0 || layout::find_header(&grid, schema).is_some();
+            return Err(if is_table { error } else { file.error(Fault::NoHeader(schema.example)) });
+        }
         let usual_mark = (separator == b',').then_some('.');
         Ok(Self { usual_mark, ..Self::find(&text.name, grid, schema, notes)? })
     }

@@ -33,7 +33,8 @@ pub(crate) struct Args {
     format: Option<Format>,
 
     /// Write the plan to this file, whole or not at all
-    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Output")]
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(help_heading = "Output")]
     output: Option<PathBuf>,
 }
 
