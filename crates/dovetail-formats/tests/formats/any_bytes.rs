@@ -1,0 +1,98 @@
+//! No input makes a reader panic: each is read, or refused with the name of a file.
+
+use dovetail_formats::{Inputs, Source, Verdict, check_plan, write_csv, write_json};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::{Files, pack};
+
+const GOOD: Files<'static> = Files {
+    workloads: "name,count,cpu,memory,io,max_per_server,requires\n\
+                web,3,500m,1.5Gi,0.25,2,arch=arm64|amd64\ndb,1,2,8Gi,1,,\n",
+    catalog: "name;cpu;memory_gib;io;arch;max_pods;price\nbox;4;16;10;arm64;9;0,25\n",
+    fleet: "name\tcpu\tmemory\tio\tcount\nrack\t8\t32Gi\t10\t1\n",
+    capacity: "cpu=4,memory=16Gi,io=2,price=1",
+    rules: "workload,other,max\nweb,db,0\n",
+};
+const VBP: &str = "2\n10 10\n2\n5 5 2\n3 0 1\n";
+const PLAN: &str = r#"{"format": 1, "status": "partial", "cost": 0.25, "lower_bound": 0, "gap": 1,
+    "servers": [{"name": "a", "type": "box", "workloads": [{"name": "web", "count": 2}]}],
+    "unplaced": [{"name": "web", "count": 1}, {"name": "db", "count": 1}]}"#;
+
+/// Pieces that mean something to some reader, split at `~`.
+const PIECES: &str = ",~;~\t~\n~\r~\"~'~ ~.~0~1~9~000~-~e~e99~e-99~=~!~|~é~\u{a0}~\u{feff}~\0~m~\
+    Gi~$~Total~\nTotal,9\n~cpu~name~18446744073709551615~0.00000000000000000001~{~]";
+
+/// `text` with a few stretches replaced by pieces or by raw bytes.
+fn damaged(text: &'static str) -> impl Strategy<Value = Vec<u8>> {
+    let piece = prop_oneof![
+        8 => select(PIECES.split('~').collect::<Vec<_>>()).prop_map(|piece| piece.into()),
+        1 => prop::collection::vec(any::<u8>(), 0..4),
+    ];
+    prop::collection::vec((any::<Index>(), 0..3_usize, piece), 1..4).prop_map(move |edits| {
+        let mut bytes = text.as_bytes().to_vec();
+        for (at, length, piece) in edits {
+            let start = at.index(bytes.len() + 1);
+            bytes.splice(start..bytes.len().min(start + length), piece);
+        }
+        bytes
+    })
+}
+
+/// What can be read gives a plan that can be written and then passes its check.
+fn exercise(inputs: Inputs) -> Result<(), TestCaseError> {
+    match inputs.read() {
+        Err(error) => prop_assert!(error.to_string().starts_with(error.file())),
+        Ok(scenario) if scenario.problem().replicas() > 100 => {}
+        Ok(scenario) => {
+            let (plan, mut json) = (pack(&scenario), Vec::new());
+            write_csv(&scenario, &plan, std::io::sink())?;
+            write_json(&scenario, &plan, &mut json)?;
+            let verdict = check_plan(&scenario, Source::new("plan", json))?;
+            prop_assert!(matches!(verdict, Verdict::Valid(_)), "{verdict:?}");
+        }
+    }
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn workloads(bytes in prop_oneof![9 => damaged(GOOD.workloads), 1 => any::<Vec<u8>>()]) {
+        let mut inputs = GOOD.inputs();
+        inputs.workloads = vec![Source::new("damaged", bytes)];
+        exercise(inputs)?;
+    }
+
+    #[test]
+    fn servers(catalog in damaged(GOOD.catalog), fleet in damaged(GOOD.fleet)) {
+        exercise(Files { catalog: &String::from_utf8_lossy(&catalog), ..GOOD }.inputs())?;
+        exercise(Files { fleet: &String::from_utf8_lossy(&fleet), ..GOOD }.inputs())?;
+    }
+
+    #[test]
+    fn capacity_and_rules(capacity in damaged(GOOD.capacity), rules in damaged(GOOD.rules)) {
+        exercise(Files { capacity: &String::from_utf8_lossy(&capacity), ..GOOD }.inputs())?;
+        exercise(Files { rules: &String::from_utf8_lossy(&rules), ..GOOD }.inputs())?;
+    }
+
+    #[test]
+    fn vbp(bytes in damaged(VBP)) {
+        exercise(Inputs::new([Source::new("damaged.vbp", bytes)]))?;
+    }
+
+    #[test]
+    fn plans(bytes in damaged(PLAN)) {
+        match check_plan(&GOOD.read(), Source::new("damaged", bytes)) {
+            Err(error) => prop_assert_eq!(error.file(), "damaged"),
+            Ok(Verdict::Invalid(faults)) => prop_assert!(!faults.is_empty()),
+            Ok(Verdict::Valid(plan)) => prop_assert_eq!(plan.cost().to_string(), "0.25"),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Ctrl-C. Each test waits for a sign from the program, never for the clock.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+
+use crate::Folder;
+
+fn spawn(folder: &Folder, line: &str) -> Child {
+    let mut command = folder.command(line);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.spawn().expect("the binary runs")
+}
+
+fn interrupt(child: &Child) {
+    let kill = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
+    assert!(kill.expect("a shell").success());
+}
+
+#[test]
+fn during_the_search_it_keeps_the_best_plan() {
+    // Too many shapes for the gap to close, and a column that draws a note as the search begins.
+    let size = |n: u64, salt: u64| 100 + (n + 1) * (n + salt) * 7919 % 100_003 % 400;
+    let row = |n| format!("w{n},{},{},{},x\n", size(n, 1), size(n, 50), size(n, 999));
+    let folder = Folder::new();
+    folder
+        .write("hard.csv", &format!("name,a,b,c,note\n{}", (0..3000).map(row).collect::<String>()));
+    let inputs = "hard.csv --capacity a=1000,b=1000,c=1000";
+
+    let mut child = spawn(&folder, &format!("pack {inputs} --time 1h -o plan.json"));
+    let mut note = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut note).unwrap();
+    assert!(note.starts_with("note: "), "{note}");
+    interrupt(&child);
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+    folder.run(&format!("check plan.json {inputs}")).exits(0).prints("3,000 replicas");
+}
+
+#[test]
+fn while_input_is_read_it_ends_the_program() {
+    let folder = Folder::new();
+    folder.write("plan.json", "precious");
+    let mut child = spawn(&folder, "pack - --catalog catalog.csv -o plan.json");
+    // More than a pipe holds, so the program is reading by the time that this returns.
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&vec![b'\n'; 2 << 20]).unwrap();
+    interrupt(&child);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!((folder.read("plan.json"), folder.file_count()), ("precious".into(), 3));
+}
+
+#[test]
+fn a_second_one_ends_the_program() {
+    let folder = Folder::new();
+    folder.write("workloads.csv", "name,count,cpu\nweb,100000,4\n");
+    let mut child = spawn(&folder, &format!("{} --format json", crate::PACK));
+    // Nobody reads the rest of the plan, so only a signal can end the program.
+    child.stdout.as_mut().unwrap().read_exact(&mut [0; 1]).unwrap();
+    while child.try_wait().unwrap().is_none() {
+        interrupt(&child);
+    }
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
