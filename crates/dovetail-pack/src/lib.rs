@@ -22,10 +22,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod auto;
+mod bound;
+mod columns;
+mod exact;
+mod jigsaw;
+mod local;
+mod lp;
 mod model;
 mod options;
 mod plan;
+mod reduce;
+mod search;
 mod solve;
+mod spread;
+#[cfg(test)]
+mod testing;
 mod verify;
 
 pub use model::{

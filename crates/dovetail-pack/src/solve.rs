@@ -1,6 +1,13 @@
 //! The entry point.
 
-use crate::{Batch, Money, Options, Plan, Problem, Reason, Unplaced, Violation, verify};
+use std::num::NonZeroUsize;
+
+use crate::auto::{self, Setting};
+use crate::reduce::Reduction;
+use crate::search::{Clock, Cost, Score};
+use crate::{Algorithm, Options, Plan, Problem, Progress, Violation, verify};
+
+const MOST_THREADS: usize = 256;
 
 /// Why [`solve`] gave no plan. A problem without a complete answer is no error: its plan is partial.
 #[derive(Debug, thiserror::Error)]
@@ -18,30 +25,33 @@ pub enum SolveError {
 ///
 /// # Errors
 /// See [`SolveError`].
-pub fn solve(problem: &Problem, _options: &Options) -> Result<Plan, SolveError> {
-    let mut stock: Vec<u64> =
-        problem.server_types().map(|(_, each)| each.stock().unwrap_or(u64::MAX)).collect();
-    let (mut batches, mut unplaced) = (Vec::new(), Vec::new());
-    for (id, workload) in problem.workloads() {
-        let mut left = workload.replicas();
-        for (type_id, server) in problem.server_types() {
-            let fits =
-                workload.demand().iter().zip(server.capacity()).all(|(need, has)| need <= has);
-            if fits
-                && server.max_workloads() != Some(0)
-                && problem.permits(workload.pool(), type_id)
-            {
-                let servers = left.min(stock[type_id.index()]);
-                stock[type_id.index()] -= servers;
-                left -= servers;
-                batches.extend((servers > 0).then(|| Batch::new(type_id, servers, vec![(id, 1)])));
-            }
+pub fn solve(problem: &Problem, options: &Options) -> Result<Plan, SolveError> {
+    let clock = Clock::start(options);
+    let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.map_or(1, NonZeroUsize::get).min(MOST_THREADS))
+        .build()
+        .map_err(|error| SolveError::Threads(error.to_string()))?;
+
+    let reduction = Reduction::new(problem);
+    let misfits = reduction.misfit_replicas();
+    let report = |score: Score, bound: Cost| {
+        if let Some(listener) = &options.listener {
+            listener.0(Progress {
+                elapsed: clock.elapsed(),
+                cost: reduction.money(score.cost),
+                lower_bound: reduction.money(bound),
+                unplaced: score.unplaced + misfits,
+            });
         }
-        unplaced.extend((left > 0).then(|| Unplaced::new(id, left, Reason::NoRoom)));
-    }
-    batches.sort_by_key(Batch::server_type);
-    let cost = batches.iter().map(|b| problem[b.server_type()].price().times(b.servers())).sum();
-    let plan = Plan::new(batches, unplaced, cost, Money::ZERO);
+    };
+    let gap = options.gap.max(0.0);
+    let setting = Setting { clock: &clock, pool: &pool, seed: options.seed, gap, report: &report };
+    let (packing, bound) = match options.algorithm {
+        Algorithm::Auto => auto::solve(&reduction.instance, setting),
+    };
+
+    let plan = reduction.expand(problem, packing, bound);
     verify(problem, &plan).map_err(SolveError::Unverified)?;
     Ok(plan)
 }

@@ -1,0 +1,17 @@
+//! Lower bounds on the cost.
+//!
+//! Every bound is a [`Certificate`]: a value for each replica, and for each kind of server a
+//! ceiling on the value that one can hold. Any plan must buy enough ceilings to cover the value
+//! it places. Linear programs only suggest the values; the ceilings are worked out from them
+//! here, so a wrong or unfinished program weakens a bound but cannot make it false.
+
+mod certificate;
+mod fractional;
+pub(crate) mod knapsack;
+mod large_items;
+mod tariff;
+
+pub(crate) use certificate::Certificate;
+pub(crate) use fractional::fractional_assignment;
+pub(crate) use large_items::{by_caps, by_large_items};
+pub(crate) use tariff::{SHORTFALL_PENALTY, Tariff};

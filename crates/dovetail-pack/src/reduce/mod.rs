@@ -1,0 +1,102 @@
+//! Turns a problem into a smaller [`Instance`] with the same optimum, and a packing back into
+//! the problem's terms.
+
+mod dimensions;
+mod expand;
+mod kinds;
+mod misfit;
+mod shapes;
+mod ties;
+
+use std::sync::Arc;
+
+use crate::search::{Catalog, Instance, Rules, Shape, UNLIMITED};
+use crate::{Money, Problem, TypeId, Unplaced, WorkloadId};
+
+use dimensions::Dimensions;
+use kinds::Kinds;
+use shapes::Families;
+use ties::Ties;
+
+/// Lists of workloads in one allocation, since there may be a million of them.
+#[derive(Debug)]
+struct Lists {
+    workloads: Vec<WorkloadId>,
+    starts: Vec<u32>,
+}
+
+impl Lists {
+    fn get(&self, list: usize) -> &[WorkloadId] {
+        &self.workloads[self.starts[list] as usize..self.starts[list + 1] as usize]
+    }
+
+    fn push(&mut self, members: &[WorkloadId]) {
+        self.workloads.extend_from_slice(members);
+        self.starts.push(self.workloads.len() as u32);
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Reduction {
+    pub(crate) instance: Instance,
+    /// What one unit of the instance's costs is worth.
+    cost_unit: Money,
+    /// The workloads of each shape.
+    members: Lists,
+    /// The server types of each kind.
+    types: Vec<Vec<TypeId>>,
+    /// The workloads that no server could ever hold, which the instance leaves out.
+    misfits: Vec<Unplaced>,
+}
+
+impl Reduction {
+    pub(crate) fn new(problem: &Problem) -> Self {
+        let ties = Ties::new(problem);
+        let (families, misfits) = Families::new(problem, &ties);
+        let dimensions = Dimensions::new(problem, &families, &ties);
+        let kinds = Kinds::new(problem, &dimensions);
+
+        let mut members = Lists { workloads: Vec::new(), starts: vec![0] };
+        let (mut shapes, mut demands) = (Vec::new(), Vec::new());
+        let mut demand = Vec::new();
+        for family in families.iter() {
+            dimensions.demand(problem, &ties, family[0], &mut demand);
+            let pool = kinds.pool_of(problem[family[0]].pool());
+            let most = || kinds.most_on_a_server(&demand, pool);
+            shapes::split_by_cap(problem, &ties, family, most, |workloads, cap| {
+                let count = workloads.iter().map(|&id| problem[id].replicas() as u32).sum();
+                let cap = if cap < count { cap } else { UNLIMITED };
+                shapes.push(Shape { count, cap, pool, ties: ties.of(workloads[0]) });
+                demands.extend_from_slice(&demand);
+                members.push(workloads);
+            });
+        }
+
+        let Kinds { kinds, capacities, pools, types, cost_unit, .. } = kinds;
+        let rules = Rules::new(ties.memberships, ties.limits);
+        let catalog = Arc::new(Catalog { dims: dimensions.len(), capacities, pools, rules });
+        let instance = Instance::new(catalog, kinds, shapes, demands);
+        Self { instance, cost_unit, members, types, misfits }
+    }
+
+    pub(crate) fn money(&self, cost: crate::search::Cost) -> Money {
+        Money::from_millionths(cost.saturating_mul(self.cost_unit.millionths()))
+    }
+
+    /// The replicas that can never be placed.
+    pub(crate) fn misfit_replicas(&self) -> u64 {
+        self.misfits.iter().map(Unplaced::count).sum()
+    }
+}
+
+/// A count from the problem, where anything that large is as good as no limit.
+fn limit(count: Option<u64>) -> u32 {
+    count.and_then(|count| u32::try_from(count).ok()).unwrap_or(UNLIMITED)
+}
+
+fn gcd(mut a: u64, mut b: u64) -> u64 {
+    while b != 0 && a != 1 {
+        (a, b) = (b, a % b);
+    }
+    a
+}

@@ -1,0 +1,37 @@
+//! What the engines share: the reduced problem, packings of it, and the budget.
+
+mod budget;
+mod instance;
+mod load;
+mod packing;
+mod rules;
+pub(crate) mod simd;
+
+pub(crate) use budget::{Budget, Clock};
+pub(crate) use instance::{Catalog, Instance, Kind, KindSet, Part, Shape, UNLIMITED, Units};
+pub(crate) use load::Load;
+pub(crate) use packing::{Bin, Cost, Item, Items, Packing, Score, merge_items};
+pub(crate) use rules::Rules;
+
+/// The index of the first largest of `values`.
+pub(crate) fn argmax<T: PartialOrd>(values: impl IntoIterator<Item = T>) -> Option<usize> {
+    let best = values.into_iter().enumerate().reduce(|a, b| if b.1 > a.1 { b } else { a });
+    best.map(|(index, _)| index)
+}
+
+/// The value of `amounts` at these `prices`.
+pub(crate) fn dot(prices: &[f64], amounts: &[Units]) -> f64 {
+    prices.iter().zip(amounts).map(|(price, &amount)| price * amount as f64).sum()
+}
+
+/// Whether `demand` is within `room` in every dimension.
+pub(crate) fn within(demand: &[Units], room: &[Units]) -> bool {
+    demand.iter().zip(room).all(|(need, has)| need <= has)
+}
+
+/// How many copies of `demand` are within `room`.
+pub(crate) fn copies_within(demand: &[Units], room: &[Units]) -> u32 {
+    let limits =
+        demand.iter().zip(room).filter(|(need, _)| **need > 0).map(|(need, has)| has / need);
+    limits.fold(Units::from(u32::MAX), Units::min).max(0) as u32
+}

@@ -1,0 +1,108 @@
+//! What must hold for every problem. `PROPTEST_CASES` runs more of them.
+
+use dovetail_pack::{Money, Plan, Reason, Status, solve};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::brute_force::{Goals, optimum};
+use crate::effort;
+use crate::sketch::Sketch;
+
+pub(crate) fn config() -> ProptestConfig {
+    let (rng_seed, failure_persistence) = (RngSeed::Fixed(1), None);
+    ProptestConfig {
+        rng_seed,
+        failure_persistence,
+        max_shrink_iters: 0,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Judges a plan without the library's verifier.
+pub(crate) fn assert_lawful(sketch: &Sketch, plan: &Plan) -> Goals {
+    let mut left: Vec<u64> = sketch.jobs.iter().map(|job| job.replicas).collect();
+    let mut stocks: Vec<u64> =
+        sketch.offers.iter().map(|offer| offer.stock.unwrap_or(u64::MAX)).collect();
+    let mut goals = Goals { unplaced: 0, cost: 0, free_servers: 0 };
+    for batch in plan.batches() {
+        let (offer, servers) = (batch.server_type().index(), batch.servers());
+        let held =
+            batch.workloads().iter().flat_map(|&(job, count)| vec![job.index(); count as usize]);
+        let held: Vec<usize> = held.collect();
+        assert!(servers > 0 && !held.is_empty() && sketch.allows(offer, &held), "{batch:?}");
+        held.iter().for_each(|&job| left[job] = left[job].strict_sub(servers));
+        stocks[offer] = stocks[offer].strict_sub(servers);
+        goals.cost += servers * sketch.offers[offer].price;
+        goals.free_servers += servers * u64::from(sketch.offers[offer].price == 0);
+    }
+    for unplaced in plan.unplaced() {
+        let job = unplaced.workload().index();
+        assert_eq!(std::mem::take(&mut left[job]), unplaced.count());
+        let takes =
+            |offer: usize| sketch.offers[offer].stock != Some(0) && sketch.allows(offer, &[job]);
+        assert_eq!((0..sketch.offers.len()).any(takes), *unplaced.reason() == Reason::NoRoom);
+        goals.unplaced += unplaced.count();
+    }
+    assert!(left.iter().all(|&count| count == 0));
+    assert_eq!(plan.cost(), Money::whole(goals.cost));
+    goals
+}
+
+/// The problem of just the replicas that `plan` places.
+fn as_placed(sketch: &Sketch, plan: &Plan) -> Sketch {
+    let mut sketch = sketch.clone();
+    plan.unplaced()
+        .iter()
+        .for_each(|left| sketch.jobs[left.workload().index()].replicas -= left.count());
+    sketch
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn small_problems_get_the_true_optimum(seed: u64) {
+        let sketch = Sketch::random(seed, 5, 2);
+        let plan = solve(&sketch.problem(), &effort(200, 1 + seed as usize % 2))?;
+        let (ours, best) = (assert_lawful(&sketch, &plan), optimum(&sketch));
+        prop_assert_eq!((ours.unplaced, ours.cost), (best.unplaced, best.cost));
+        prop_assert_eq!(plan.lower_bound(), plan.cost());
+        prop_assert_eq!(plan.status() == Status::Optimal, best.unplaced == 0);
+        prop_assert!(ours.cost > 0 || ours.free_servers == best.free_servers);
+    }
+
+    #[test]
+    fn a_search_cut_short_claims_nothing_false(seed: u64) {
+        let sketch = Sketch::random(seed, 4, 3);
+        let plan = solve(&sketch.problem(), &effort(seed % 2, 1))?;
+        assert_lawful(&sketch, &plan);
+        let best = Money::whole(optimum(&as_placed(&sketch, &plan)).cost);
+        prop_assert!(plan.lower_bound() <= best);
+        prop_assert!(plan.status() != Status::Optimal || plan.cost() == best);
+    }
+
+    #[test]
+    fn larger_plans_are_lawful_and_no_bound_exceeds_another_plan(seed: u64) {
+        let sketch = Sketch::random(seed, 60, [1, 4, 300][seed as usize % 3]);
+        let plan = solve(&sketch.problem(), &effort(25, 2))?;
+        assert_lawful(&sketch, &plan);
+        let placed = as_placed(&sketch, &plan);
+        let other = solve(&placed.problem(), &effort(25, 1).with_seed(seed))?;
+        if assert_lawful(&placed, &other).unplaced == 0 {
+            prop_assert!(plan.lower_bound() <= other.cost() && other.lower_bound() <= plan.cost());
+        }
+    }
+}
+
+#[test]
+fn the_same_effort_seed_and_threads_give_the_same_plan() {
+    for seed in 0..24 {
+        let problem = Sketch::random(seed, 120, 5).problem();
+        let options = effort(40, 1 + seed as usize % 3).with_seed(seed);
+        assert_eq!(
+            solve(&problem, &options).unwrap(),
+            solve(&problem, &options).unwrap(),
+            "{seed}"
+        );
+    }
+}
