@@ -27,6 +27,10 @@ pub(crate) struct InputArgs {
     /// Limits on which workloads share a server
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = "Input")]
     rules: Option<PathBuf>,
+
+    /// A fixed price added to every server in use, such as a licence per node
+    #[arg(long, value_name = "PRICE", allow_hyphen_values = true, help_heading = "Input")]
+    server_fee: Option<String>,
 }
 
 impl InputArgs {
@@ -47,6 +51,7 @@ impl InputArgs {
         inputs.fleet = open(&self.fleet)?;
         inputs.rules = open(&self.rules)?;
         inputs.capacity = self.capacity.clone();
+        inputs.server_fee = self.server_fee.clone();
         Ok(inputs.read()?)
     }
 }

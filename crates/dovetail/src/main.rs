@@ -14,6 +14,11 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{Outcome, check, completions, pack};
 
+/// A million workloads mean millions of small, scattered allocations. This allocator makes them
+/// faster, and keeps them on huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Decides what runs where: packs workloads on the cheapest servers, and proves how close to the
 /// cheapest the plan is.
 #[derive(Parser)]

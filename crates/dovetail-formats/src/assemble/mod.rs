@@ -5,7 +5,8 @@ mod prices;
 mod scales;
 
 use dovetail_pack::{
-    Amount, GroupId, Problem, ProblemBuilder, ProblemError, Rule, ServerType, TypeId, Workload,
+    Amount, GroupId, Money, Problem, ProblemBuilder, ProblemError, Rule, ServerType, TypeId,
+    Workload,
 };
 use rustc_hash::FxHashMap;
 
@@ -37,12 +38,13 @@ pub(crate) fn assemble(
     workloads: &mut [WorkloadSheet<'_>],
     servers: &mut [ServerSheet<'_>],
     rules: Option<&RuleSheet<'_>>,
+    fee: Money,
     mut notes: Vec<String>,
 ) -> Result<Scenario, InputError> {
     let scales = scales::unify(&resources, workloads, servers, &mut notes)?;
     let mut builder =
         Problem::builder(resources).map_err(|error| Place::file("workloads").error(error))?;
-    let offers = add_servers(&mut builder, servers, &mut notes)?;
+    let offers = add_servers(&mut builder, servers, fee, &mut notes)?;
     add_workloads(&mut builder, workloads, &offers, &mut notes)?;
     if let Some(rules) = rules {
         add_rules(&mut builder, rules)?;
@@ -71,15 +73,16 @@ fn fault(error: ProblemError, place_of: impl FnOnce(usize) -> Option<Place>) -> 
 fn add_servers<'a>(
     builder: &mut ProblemBuilder,
     sheets: &'a [ServerSheet<'a>],
+    fee: Money,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Offer<'a>>, InputError> {
     let mut offers: Vec<Offer<'a>> = Vec::new();
     for servers in sheets {
-        let fallback = prices::fallback(servers, sheets, notes)?;
+        let fallback = prices::fallback(servers, sheets, fee, notes)?;
         for (index, row) in servers.sheet.rows.iter().enumerate() {
             let Some(price) = row.price.or(fallback) else { continue };
             let capacity = amounts(&servers.sheet, index);
-            let mut server_type = ServerType::new(row.name, capacity).with_price(price);
+            let mut server_type = ServerType::new(row.name, capacity).with_price(price + fee);
             if let Some(stock) = row.count.or((servers.supply == Supply::Fleet).then_some(1)) {
                 server_type = server_type.with_stock(stock);
             }

@@ -7,10 +7,11 @@ use crate::error::{Fault, Place};
 use crate::sheets::{ServerSheet, Supply};
 use crate::wording::{counted, list};
 
-/// The price of the rows of `servers` that have none, or `None` to leave them out.
+/// The price of the rows of `servers` that have none, before the `fee`, or `None` to leave them out.
 pub(super) fn fallback(
     servers: &ServerSheet<'_>,
     all: &[ServerSheet<'_>],
+    fee: Money,
     notes: &mut Vec<String>,
 ) -> Result<Option<Money>, InputError> {
     let file = servers.file;
@@ -25,13 +26,15 @@ pub(super) fn fallback(
         return Ok(None);
     }
     match (all.iter().find(|other| is_priced(other)), servers.supply) {
+        (None, _) if fee > Money::ZERO => Ok(Some(Money::ZERO)),
         (None, Supply::Capacity) => Ok(Some(Money::whole(1))),
         (None, _) => {
             notes.push(format!("{file} has no prices, so every server costs 1"));
             Ok(Some(Money::whole(1)))
         }
         (Some(_), Supply::Fleet) => {
-            notes.push(format!("{file} has no prices, so its servers are free"));
+            let but = if fee > Money::ZERO { " but for the fee" } else { "" };
+            notes.push(format!("{file} has no prices, so its servers are free{but}"));
             Ok(Some(Money::ZERO))
         }
         (Some(priced), _) => Err(Place::file(file).error(Fault::Unpriced(priced.file.into()))),

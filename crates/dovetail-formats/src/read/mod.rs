@@ -9,6 +9,8 @@ mod servers;
 mod vbp;
 mod workloads;
 
+use dovetail_pack::Money;
+
 use crate::assemble::assemble;
 use crate::error::{Fault, Place};
 use crate::sheets::Supply;
@@ -30,13 +32,22 @@ pub struct Inputs {
     pub capacity: Option<String>,
     /// A table of rules between workloads.
     pub rules: Option<Source>,
+    /// A price that is added to that of every server, such as `0.05`.
+    pub server_fee: Option<String>,
 }
 
 impl Inputs {
     /// These workloads, and as yet no servers or rules.
     pub fn new(workloads: impl IntoIterator<Item = Source>) -> Self {
         let workloads = workloads.into_iter().collect();
-        Self { workloads, catalog: None, fleet: None, capacity: None, rules: None }
+        Self {
+            workloads,
+            catalog: None,
+            fleet: None,
+            capacity: None,
+            rules: None,
+            server_fee: None,
+        }
     }
 
     /// Reads them all and joins them into a problem.
@@ -77,7 +88,8 @@ impl Inputs {
             let text = source.decode(&mut notes)?;
             Table::parse(text, &rules::SCHEMA, &mut notes)
         });
-        join(&workload_tables, &server_tables, rules.transpose()?.as_ref(), notes)
+        let fee = self.server_fee.as_deref().map(servers::fee).transpose()?;
+        join(&workload_tables, &server_tables, rules.transpose()?.as_ref(), fee, notes)
     }
 }
 
@@ -85,6 +97,7 @@ fn join(
     workload_tables: &[Table],
     server_tables: &[(Table, Supply)],
     rule_table: Option<&Table>,
+    fee: Option<Money>,
     mut notes: Vec<String>,
 ) -> Result<Scenario, InputError> {
     let servers: Vec<&Table> = server_tables.iter().map(|(table, _)| table).collect();
@@ -110,7 +123,14 @@ fn join(
         .collect::<Result<Vec<_>, _>>()?;
     let rules = rule_table.map(|table| rules::read(table, &mut notes)).transpose()?;
     let resources: Vec<String> = resources.iter().map(|heading| heading.name.clone()).collect();
-    assemble(resources, &mut workloads, &mut servers, rules.as_ref(), notes)
+    assemble(
+        resources,
+        &mut workloads,
+        &mut servers,
+        rules.as_ref(),
+        fee.unwrap_or_default(),
+        notes,
+    )
 }
 
 /// Names the columns of `table` that hold something and are not `used`.

@@ -4,8 +4,8 @@ use dovetail_pack::{Money, limits};
 
 use super::quantities;
 use crate::InputError;
-use crate::error::Fault;
-use crate::quantity::{Kind, Numeral, Rounding};
+use crate::error::{Fault, Place};
+use crate::quantity::{Decimal, Kind, Numeral, Rounding};
 use crate::sheets::{Label, ServerRow, ServerSheet, Sheet, Supply};
 use crate::table::{Column, Heading, Row, Schema, Table};
 
@@ -105,7 +105,7 @@ fn price<'a>(
 ) -> Result<Option<Money>, InputError> {
     let text = column.text(row);
     let price = if !NO_PRICE.iter().any(|word| text.eq_ignore_ascii_case(word)) {
-        money(column, text).map(Some)
+        money(text, |numeral| column.value(numeral)).map(Some)
     } else if supply == Supply::Catalog {
         Ok(None)
     } else {
@@ -114,13 +114,22 @@ fn price<'a>(
     price.map_err(|fault| column.error(row, fault))
 }
 
-fn money(column: Column<'_>, text: &str) -> Result<Money, Fault> {
+/// The value of `--server-fee`. On a command line, a point is the decimal mark.
+pub(super) fn fee(text: &str) -> Result<Money, InputError> {
+    let value = |numeral: &Numeral| numeral.value(|sign| (sign == '.').then_some('.'));
+    money(text.trim(), value).map_err(|fault| Place::file("--server-fee").error(fault))
+}
+
+fn money(
+    text: &str,
+    value: impl FnOnce(&Numeral) -> Result<Decimal, Fault>,
+) -> Result<Money, Fault> {
     let bare = CURRENCIES.iter().find_map(|currency| text.strip_prefix(currency));
     let numeral = Numeral::split(bare.map_or(text, str::trim_start))?;
     if !numeral.suffix.is_empty() && !CURRENCIES.contains(&numeral.suffix) {
         return Err(Fault::NotANumber(text.into()));
     }
-    let price = column.value(&numeral)?.millionths().map(Money::from_millionths);
+    let price = value(&numeral)?.millionths().map(Money::from_millionths);
     price
         .filter(|&price| price <= limits::PRICE)
         .ok_or_else(|| Fault::TooLarge { value: text.into(), limit: limits::PRICE.to_string() })

@@ -47,6 +47,24 @@ fn a_workload_that_fits_nowhere_does_not_stop_the_rest() {
 }
 
 #[test]
+fn a_fee_per_server_can_make_one_large_server_the_cheapest() {
+    let folder = Folder::new();
+    folder.write("workloads.csv", "name,count,cpu\npod,3,4\n");
+    folder.write("catalog.csv", "name,cpu,price\nsmall,4,4\nlarge,16,20\n");
+    assert_eq!(folder.run(&format!("{PACK} --format json")).exits(0).json()["cost"], 12);
+    let plan = folder.run(&format!("{PACK} --format json --server-fee 10")).exits(0);
+    assert_eq!(
+        (&plan.json()["cost"], &plan.json()["servers"][0]["type"]),
+        (&30.into(), &"large".into())
+    );
+    folder.pipe(&plan.out, "check - workloads.csv --catalog catalog.csv --server-fee 10").exits(0);
+    folder
+        .run("pack workloads.csv --capacity cpu=8 --server-fee 1.250")
+        .prints("Cost         2.5\n");
+    folder.run(&format!("{PACK} --server-fee -1")).exits(2).tells("--server-fee: `-1` is negative");
+}
+
+#[test]
 fn control_characters_in_names_do_not_reach_the_terminal() {
     let folder = Folder::new();
     folder.write("workloads.csv", "name,cpu,\x1b[1m\n\x1b[2Jbig,9,x\nweb,1,\n");

@@ -1,0 +1,41 @@
+//! The packing benchmark. It runs the real binary, so every time is of the whole command.
+//!
+//! `cargo bench --bench pack -- --help` lists its parts.
+
+mod first_fit;
+mod instances;
+mod run;
+mod scale;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    part: Option<Part>,
+
+    /// Cargo passes this to every benchmark.
+    #[arg(long, global = true, hide = true)]
+    bench: bool,
+}
+
+#[derive(Subcommand)]
+enum Part {
+    /// Generated workloads, from 10,000 to 10 million replicas (the default)
+    Scale,
+    /// A folder of .vbp files, or of folders with workloads.csv, catalog.csv and maybe rules.csv
+    Folder(instances::Args),
+    /// Plain first-fit decreasing on a generated table, as a process of its own
+    #[command(hide = true)]
+    FirstFit { table: PathBuf, capacity: u32 },
+}
+
+fn main() -> anyhow::Result<()> {
+    match Cli::parse().part.unwrap_or(Part::Scale) {
+        Part::Scale => scale::run(),
+        Part::Folder(args) => instances::run(&args),
+        Part::FirstFit { table, capacity } => first_fit::run(&table, capacity),
+    }
+}
