@@ -3,34 +3,33 @@
 //! Filling one server at a time uses up the easy replicas early and strands those with rules,
 //! each on a server of its own. Spread out first, they hardly meet.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
 
 use crate::jigsaw::Guide;
-use crate::search::{Budget, Instance, Item, Load, Packing, UNLIMITED};
+use crate::search::{Budget, Instance, Item, Load, Packing, Units};
 
 /// Servers compared for each replica. Comparing all would make large fleets quadratic.
 const WINDOW: usize = 512;
 /// About how many servers one rule closes to a replica.
 const SERVERS_PER_RULE: f64 = 5.0;
 
-/// Places what it can on `fleet`, a number of servers by kind, and leaves the rest unplaced.
+/// Places what it can of `items` on `loads`, and leaves the rest unplaced.
 pub(crate) fn spread(
     instance: &Instance,
     guide: &Guide,
-    fleet: &[u32],
+    items: Vec<Item>,
+    mut loads: Vec<Load>,
     rng: &mut Rng,
     budget: &mut Budget,
 ) -> Packing {
-    let kinds =
-        fleet.iter().enumerate().flat_map(|(kind, &n)| std::iter::repeat_n(kind, n as usize));
-    let mut loads: Vec<Load> = kinds.map(|kind| Load::empty(instance, kind)).collect();
     rng.shuffle(&mut loads);
     let mut servers = Servers::new(instance, loads);
     let mut unplaced = Vec::new();
-    for shape in hardest_first(instance, guide, servers.loads.len()) {
-        let mut left = instance.shapes[shape].count;
+    for item in hardest_first(instance, guide, items, servers.loads.len()) {
+        let (shape, mut left) = (item.shape(), item.count);
         let all = servers.loads.len();
         let window = (left as usize).saturating_mul(WINDOW).min(all);
         if window < all && !budget.is_over() {
@@ -48,23 +47,25 @@ pub(crate) fn spread(
 
 /// By the share of a server that a replica takes, plus the share of the fleet that may be closed
 /// to it.
-fn hardest_first(instance: &Instance, guide: &Guide, servers: usize) -> Vec<usize> {
-    let total = instance.total(&guide.worth);
-    let server_worth = (total / servers.max(1) as f64).max(f64::MIN_POSITIVE);
-    let hardness = |index: usize| {
-        let shape = instance.shapes[index];
+fn hardest_first(
+    instance: &Instance,
+    guide: &Guide,
+    mut items: Vec<Item>,
+    servers: usize,
+) -> Vec<Item> {
+    let servers = servers.max(1) as f64;
+    let server_worth = (instance.total(&guide.worth) / servers).max(f64::MIN_POSITIVE);
+    let hardness = |item: &Item| {
+        let shape = instance.shapes[item.shape()];
         let rules = f64::from(instance.catalog.rules.degree(shape.ties));
-        let apart = if shape.cap == UNLIMITED { 0.0 } else { f64::from(shape.count / shape.cap) };
+        let apart = f64::from(shape.count / shape.cap);
         let pool = f64::from(instance.catalog.pools[shape.pool as usize].len());
-        let barred = 1.0 - pool / instance.kinds.len() as f64;
-        guide.worth[index] / server_worth
-            + (SERVERS_PER_RULE * rules + apart) / servers.max(1) as f64
-            + barred
+        let barred =
+            (SERVERS_PER_RULE * rules + apart) / servers + 1.0 - pool / instance.kinds.len() as f64;
+        guide.worth[item.shape()] / server_worth + barred
     };
-    let mut order: Vec<(f64, usize)> =
-        (0..instance.shapes.len()).map(|s| (hardness(s), s)).collect();
-    order.sort_by(|a, b| b.0.total_cmp(&a.0));
-    order.into_iter().map(|entry| entry.1).collect()
+    items.sort_by_cached_key(|item| Reverse(hardness(item).to_bits()));
+    items
 }
 
 struct Servers<'a> {
@@ -78,7 +79,8 @@ struct Servers<'a> {
 impl<'a> Servers<'a> {
     fn new(instance: &'a Instance, loads: Vec<Load>) -> Self {
         let shares = |dim: usize| {
-            loads.iter().map(|load| (1.0, 1.0 / (load.room[dim] as f32).max(0.5))).unzip()
+            let unit = |load: &Load| 1.0 / (instance.capacity(load.kind)[dim] as f32).max(0.5);
+            loads.iter().map(|load| (free_share(load.room[dim], unit(load)), unit(load))).unzip()
         };
         Self {
             instance,
@@ -108,8 +110,10 @@ impl<'a> Servers<'a> {
             (*score > -1e-4).then(|| ((score + 1.0).to_bits(), server as u32))
         };
         self.score(item.shape(), servers.clone());
+        let permitted =
+            |entry: &(usize, &f32)| self.instance.permits(item.shape(), self.loads[entry.0].kind);
         let mut queue: BinaryHeap<(u32, u32)> =
-            servers.clone().zip(&self.scores).filter_map(rank).collect();
+            servers.clone().zip(&self.scores).filter(permitted).filter_map(rank).collect();
         budget.spend(servers.len() * (6 + self.instance.dims()));
         let mut left = item.count;
         while left > 0
@@ -122,8 +126,7 @@ impl<'a> Servers<'a> {
                 load.push(self.instance, Item::new(item.shape(), 1));
                 left -= 1;
                 for ((free, unit), &room) in self.shares.iter_mut().zip(&load.room) {
-                    free[server] =
-                        if unit[server] > 1.0 { 1.0 } else { room as f32 * unit[server] };
+                    free[server] = free_share(room, unit[server]);
                 }
                 self.score(item.shape(), server..server + 1);
                 queue.extend(rank((server, &self.scores[0])));
@@ -131,4 +134,9 @@ impl<'a> Servers<'a> {
         }
         left
     }
+}
+
+/// A dimension that the server lacks altogether counts as free, so that it is never the fullest.
+fn free_share(room: Units, unit: f32) -> f32 {
+    if unit > 1.0 { 1.0 } else { room as f32 * unit }
 }

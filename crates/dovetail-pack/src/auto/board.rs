@@ -189,7 +189,8 @@ impl Seat<'_> {
     }
 
     pub(super) fn borrow(&self, choice: Choice, rng: &mut Rng, budget: &mut Budget) -> Loan {
-        let (loan, work) = self.visit(budget, |state| state.layout.lend(choice, rng));
+        let (loan, work) =
+            self.visit(budget, |state| state.layout.lend(self.board.instance, choice, rng));
         budget.spend(work);
         loan
     }

@@ -3,13 +3,14 @@
 use fastrand::Rng;
 
 use crate::jigsaw::Guide;
-use crate::search::{Bin, Cost, Instance, Item, Packing, Score, UNLIMITED, merge_items};
+use crate::search::{Bin, Cost, Instance, Item, KindSet, Packing, Score, UNLIMITED, merge_items};
 
 /// Up to this many entries, a loan carries a copy of the whole layout, so that a saving is not
 /// lost when another thread has changed the same servers meanwhile.
 const SMALL: usize = 4096;
 /// The most unplaced replicas in a loan, for each server asked for.
 const UNPLACED_PER_SERVER: u64 = 8;
+const MOST_LIMITED_KINDS: usize = 120;
 
 /// Which servers to borrow.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +43,8 @@ pub(super) struct Layout {
 #[derive(Debug)]
 pub(super) struct Loan {
     pub(super) packing: Packing,
-    /// The spare stock. The borrowed servers are not in it.
-    pub(super) spare: Vec<u32>,
+    /// Spare stock. The borrowed servers are not in it.
+    spare: Vec<u32>,
     /// The entry of each bin.
     ids: Vec<u64>,
     origin: Option<Layout>,
@@ -95,16 +96,27 @@ impl Layout {
     }
 
     /// Also returns the work done.
-    pub(super) fn lend(&mut self, choice: Choice, rng: &mut Rng) -> (Loan, usize) {
+    pub(super) fn lend(
+        &mut self,
+        instance: &Instance,
+        choice: Choice,
+        rng: &mut Rng,
+    ) -> (Loan, usize) {
+        // Servers of different pools have little to exchange, so a loan keeps to one replica's.
+        let shape = match rng.choice(&self.unplaced) {
+            Some(item) => item.shape(),
+            None => rng.usize(..instance.shapes.len()),
+        };
+        let pool = &instance.catalog.pools[instance.shapes[shape].pool as usize];
         let is_small = self.entries.len() <= SMALL;
         let taken = if self.servers() <= choice.servers {
             self.entries.iter().map(|entry| entry.bin.copies).enumerate().collect()
         } else {
-            self.choose(choice, is_small, rng)
+            self.choose(choice, pool, rng)
         };
         let mut loan = Loan {
             packing: Packing { bins: Vec::new(), unplaced: self.some_unplaced(choice, rng) },
-            spare: self.spare.clone(),
+            spare: self.some_spare(pool, rng),
             ids: Vec::new(),
             origin: is_small.then(|| self.clone()),
         };
@@ -114,13 +126,17 @@ impl Layout {
             loan.ids.push(entry.id);
             loan.packing.bins.push(Bin { copies, ..entry.bin.clone() });
         }
-        let work = 40 * self.entries.len() + 100 * loan.ids.len();
+        let work = 40 * self.entries.len() + 30 * self.spare.len() + 100 * loan.ids.len();
         (loan, work)
     }
 
     /// Pairs of entry and number of copies.
-    fn choose(&self, choice: Choice, is_small: bool, rng: &mut Rng) -> Vec<(usize, u32)> {
-        let free = self.entries.iter().enumerate().filter(|(_, entry)| is_small || !entry.on_loan);
+    fn choose(&self, choice: Choice, pool: &KindSet, rng: &mut Rng) -> Vec<(usize, u32)> {
+        let free = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| !entry.on_loan && pool.contains(entry.bin.kind));
         let mut ranked: Vec<(f32, usize)> =
             free.map(|(index, entry)| (entry.waste * (0.5 + rng.f32()), index)).collect();
         let count = ranked.len().min(choice.servers as usize);
@@ -135,6 +151,18 @@ impl Layout {
         let each = u32::try_from(choice.servers / count.max(1) as u64).unwrap_or(u32::MAX);
         let take = |&(_, index): &(f32, usize)| (index, self.entries[index].bin.copies.min(each));
         ranked[..count].iter().map(take).collect()
+    }
+
+    /// The spare stock of `pool`, or a sample of it where a large fleet would slow every step.
+    fn some_spare(&self, pool: &KindSet, rng: &mut Rng) -> Vec<u32> {
+        let is_limited = |spare: u32| spare > 0 && spare != UNLIMITED;
+        let of_pool = |(kind, &spare): (usize, &u32)| spare * u32::from(pool.contains(kind));
+        let mut spare: Vec<u32> = self.spare.iter().enumerate().map(of_pool).collect();
+        let limited = spare.iter().filter(|&&spare| is_limited(spare)).count();
+        for spare in spare.iter_mut().filter(|spare| is_limited(**spare)) {
+            *spare *= u32::from(rng.usize(..limited) < MOST_LIMITED_KINDS);
+        }
+        spare
     }
 
     fn some_unplaced(&self, choice: Choice, rng: &mut Rng) -> Vec<Item> {

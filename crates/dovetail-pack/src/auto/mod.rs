@@ -56,7 +56,8 @@ pub(crate) fn solve(instance: &Instance, setting: Setting) -> (Packing, Cost) {
     }
     let (packing, bound) =
         budget.share(COST_SHARE, |budget| minimise(instance, None, setting, budget));
-    if budget.is_over() || !packing.unplaced.is_empty() {
+    // Other replicas might be left out instead, which the bound would not cover.
+    if budget.is_over() || (bound > 0 && !packing.unplaced.is_empty()) {
         return (packing, bound);
     }
     let second = counting_free(&packing.fleet(instance));

@@ -5,11 +5,12 @@ use fastrand::Rng;
 use super::Job;
 use crate::bound::{self, Certificate, Tariff};
 use crate::jigsaw::{self, Care, Guide};
-use crate::search::{Budget, Instance, Item, Packing};
+use crate::search::{Budget, Instance, Item, KindSet, Load, Packing};
 use crate::spread::spread;
 
 /// Spreading places replicas one by one, which is too slow beyond this.
 const MOST_SPREAD_REPLICAS: u64 = 2_000_000;
+const FEW_POOLS: usize = 16;
 
 /// The bounds that need no search, and the guide that the strongest gives.
 pub(super) fn appraise(instance: &Instance, budget: &mut Budget) -> (Guide, Vec<Certificate>) {
@@ -45,23 +46,79 @@ pub(super) fn first_plan(
     budget: &mut Budget,
 ) -> Packing {
     let Job { instance, guide } = job;
-    let care = Care::level(1);
-    let mut plans = vec![jigsaw::pack_in_shards(instance, guide, care, threads, rng, budget)];
-    let is_tied = (0..instance.shapes.len()).any(|shape| instance.is_tied(shape));
-    let is_confined = instance.catalog.pools.len() > 1;
-    if (is_tied || is_confined) && instance.replicas() <= MOST_SPREAD_REPLICAS && !budget.is_over()
-    {
-        let fleet = guide.tariff.fleet.iter().zip(&instance.kinds);
-        let fleet: Vec<u32> =
-            fleet.map(|(servers, kind)| (servers.round() as u32).min(kind.stock)).collect();
-        let packing = spread(instance, guide, &fleet, rng, budget);
-        plans.push(job.complete(packing, rng, budget));
+    let pools = instance.catalog.pools.len();
+    let may_spread = instance.replicas() <= MOST_SPREAD_REPLICAS;
+    let mut plans = Vec::new();
+    if pools > 1 && may_spread {
+        plans.push(pool_by_pool(job, threads, rng, budget));
     }
-    if !plans[0].unplaced.is_empty() {
+    // Among many pools, the jigsaw would search long for each piece that a server may take.
+    if plans.is_empty() || (pools <= FEW_POOLS && !budget.is_over()) {
+        plans.push(jigsaw::pack_in_shards(instance, guide, Care::level(1), threads, rng, budget));
+    }
+    let is_tied = (0..instance.shapes.len()).any(|shape| instance.is_tied(shape));
+    if is_tied && may_spread && !budget.is_over() {
+        let servers =
+            |kind: usize| (guide.tariff.fleet[kind].round() as u32).min(instance.kinds[kind].stock);
+        let kinds = (0..instance.kinds.len())
+            .flat_map(|kind| std::iter::repeat_n(kind, servers(kind) as usize));
+        let loads = kinds
+            .take(instance.replicas() as usize)
+            .map(|kind| Load::empty(instance, kind))
+            .collect();
+        let packing = budget.share(0.3, |budget| {
+            spread(instance, guide, instance.items().collect(), loads, rng, budget)
+        });
+        if !budget.is_over()
+            && (pools <= FEW_POOLS || packing.unplaced.len() < instance.shapes.len() / 10)
+        {
+            plans.push(job.complete(packing, rng, budget));
+        }
+    }
+    if plans.iter().all(|plan| !plan.unplaced.is_empty()) && pools <= FEW_POOLS {
         plans.extend(smallest_only(job, certificate, threads, rng, budget));
     }
     plans.iter_mut().for_each(|plan| plan.shrink(instance));
     plans.into_iter().min_by_key(|plan| plan.score(instance)).unwrap_or_default()
+}
+
+/// Packs the workloads of each pool in turn, from the smallest pool up: first into the room that
+/// earlier ones left, then on further servers.
+fn pool_by_pool(job: Job, threads: usize, rng: &mut Rng, budget: &mut Budget) -> Packing {
+    let Job { instance, guide } = job;
+    let pool_of = |item: &Item| instance.shapes[item.shape()].pool as usize;
+    let sizes: Vec<u32> = instance.catalog.pools.iter().map(KindSet::len).collect();
+    let mut items: Vec<Item> = instance.items().collect();
+    items.sort_by_key(|item| (sizes[pool_of(item)], pool_of(item)));
+    let mut packing = Packing::default();
+    for items in items.chunk_by(|a, b| pool_of(a) == pool_of(b)) {
+        let pool = &instance.catalog.pools[pool_of(&items[0])];
+        let open = packing.bins.extract_if(.., |bin| bin.copies == 1 && pool.contains(bin.kind));
+        let loads = open.map(|bin| Load::of(instance, &bin)).collect();
+        let mut filled =
+            budget.share(0.3, |budget| spread(instance, guide, items.to_vec(), loads, rng, budget));
+        let left = std::mem::take(&mut filled.unplaced);
+        packing.append(filled);
+
+        let spare = packing.spare_stocks(instance).into_iter().enumerate();
+        let stocks: Vec<u32> =
+            spare.map(|(kind, spare)| spare * u32::from(pool.contains(kind))).collect();
+        packing.append(job.on_part(
+            Packing { bins: Vec::new(), unplaced: left },
+            &stocks,
+            |job, _| {
+                jigsaw::pack_in_shards(
+                    job.instance,
+                    job.guide,
+                    Care::level(1),
+                    threads,
+                    rng,
+                    budget,
+                )
+            },
+        ));
+    }
+    packing
 }
 
 /// Where the stock cannot hold everything, most replicas are placed by leaving out the largest,

@@ -17,6 +17,13 @@ impl Load {
         Self { kind, room: SmallVec::from_slice(instance.capacity(kind)), items: Items::new() }
     }
 
+    /// One server of `bin`.
+    pub(crate) fn of(instance: &Instance, bin: &Bin) -> Self {
+        let mut load = Self::empty(instance, bin.kind);
+        bin.items.iter().for_each(|&item| load.push(instance, item));
+        load
+    }
+
     /// Whether one more replica of `shape` breaks no constraint.
     pub(crate) fn takes(&self, instance: &Instance, shape: usize) -> bool {
         within(instance.demand(shape), &self.room)
