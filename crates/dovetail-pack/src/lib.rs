@@ -24,6 +24,7 @@
 
 mod auto;
 mod bound;
+mod classic;
 mod columns;
 mod exact;
 mod jigsaw;
@@ -40,6 +41,7 @@ mod spread;
 mod testing;
 mod verify;
 
+pub use classic::{N2aGroup, N2aSingle, N2aTables, n2a_tables};
 pub use model::{
     Amount, GroupId, Money, PoolId, Problem, ProblemBuilder, ProblemError, Rule, ServerType,
     TypeId, Workload, WorkloadId, limits,

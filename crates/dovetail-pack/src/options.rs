@@ -15,16 +15,63 @@ pub enum Algorithm {
     /// Dovetail's own solver, which divides its time by the shape of the input.
     #[default]
     Auto,
+    /// The N2A paper's method: even groups of lopsided requests. See [`Options::with_delta`].
+    N2a,
+    /// First fit in the order of a TOPSIS ranking. See [`Options::with_weights`].
+    Madirs,
+    /// Ranked requests paired with ranked servers.
+    Mdra,
+    /// A chaotic ant colony. Apart from `Auto`, only it goes on improving until time is up.
+    Caca,
+    /// Refuses placements that overuse one resource, by a threshold that adapts.
+    Cacm,
+    /// The first server with room, in the order of the input.
+    FirstFit,
+    /// The first server with room, largest request first.
+    Ffd,
+    /// The request most in line with the server's free room.
+    DotProduct,
+    /// A re-implementation of Karpenter's provisioning rule, without its consolidation.
+    Karpenter,
 }
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: &[Self] = &[Self::Auto];
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::N2a,
+        Self::Madirs,
+        Self::Mdra,
+        Self::Caca,
+        Self::Cacm,
+        Self::FirstFit,
+        Self::Ffd,
+        Self::DotProduct,
+        Self::Karpenter,
+    ];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    /// A few words on what it is.
+    pub fn description(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Auto => "auto",
+            Self::Auto => ("auto", "Dovetail's solver"),
+            Self::N2a => ("n2a", "puzzle groups"),
+            Self::Madirs => ("madirs", "TOPSIS order"),
+            Self::Mdra => ("mdra", "paired rankings"),
+            Self::Caca => ("caca", "chaotic ant colony"),
+            Self::Cacm => ("cacm", "adaptive threshold"),
+            Self::FirstFit => ("first-fit", "input order"),
+            Self::Ffd => ("ffd", "first-fit decreasing"),
+            Self::DotProduct => ("dot-product", "best-aligned request"),
+            Self::Karpenter => ("karpenter", "re-implementation of provisioning only"),
         }
     }
 }
@@ -84,6 +131,8 @@ pub struct Options {
     pub(crate) gap: f64,
     pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) seed: u64,
+    delta: Option<f64>,
+    pub(crate) weights: Vec<f64>,
     pub(crate) cancel: Cancel,
     pub(crate) listener: Option<Listener>,
 }
@@ -91,6 +140,9 @@ pub struct Options {
 impl Options {
     /// The time limit when neither a time nor an effort is set.
     pub const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+    /// The paper's threshold for [`Algorithm::N2a`].
+    pub const DEFAULT_DELTA: f64 = 0.6;
 
     /// Chooses the method.
     #[must_use]
@@ -133,6 +185,24 @@ impl Options {
     #[must_use]
     pub fn with_seed(mut self, seed: u64) -> Self {
         self.seed = seed;
+        self
+    }
+
+    /// Sets how uneven, from 0 to 1, a group may be for [`Algorithm::N2a`] to keep it together.
+    #[must_use]
+    pub fn with_delta(mut self, delta: f64) -> Self {
+        self.delta = Some(delta);
+        self
+    }
+
+    pub(crate) fn delta(&self) -> f64 {
+        self.delta.unwrap_or(Self::DEFAULT_DELTA)
+    }
+
+    /// Weighs the resources, in their order, for [`Algorithm::Madirs`]. Any not given weighs 1.
+    #[must_use]
+    pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Self {
+        self.weights = weights.into_iter().collect();
         self
     }
 

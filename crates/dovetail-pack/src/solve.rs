@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use crate::auto::{self, Setting};
 use crate::reduce::Reduction;
 use crate::search::{Clock, Cost, Score};
-use crate::{Algorithm, Options, Plan, Problem, Progress, Violation, verify};
+use crate::{Algorithm, Options, Plan, Problem, Progress, Violation, classic, verify};
 
 const MOST_THREADS: usize = 256;
 
@@ -33,7 +33,8 @@ pub fn solve(problem: &Problem, options: &Options) -> Result<Plan, SolveError> {
         .build()
         .map_err(|error| SolveError::Threads(error.to_string()))?;
 
-    let reduction = Reduction::new(problem);
+    let is_auto = options.algorithm == Algorithm::Auto;
+    let reduction = if is_auto { Reduction::new(problem) } else { Reduction::literal(problem) };
     let misfits = reduction.misfit_replicas();
     let report = |score: Score, bound: Cost| {
         if let Some(listener) = &options.listener {
@@ -47,8 +48,12 @@ pub fn solve(problem: &Problem, options: &Options) -> Result<Plan, SolveError> {
     };
     let gap = options.gap.max(0.0);
     let setting = Setting { clock: &clock, pool: &pool, seed: options.seed, gap, report: &report };
-    let (packing, bound) = match options.algorithm {
-        Algorithm::Auto => auto::solve(&reduction.instance, setting),
+    let (packing, bound) = if is_auto {
+        auto::solve(&reduction.instance, setting)
+    } else {
+        let (packing, bound) = classic::solve(problem, &reduction.instance, options, &clock);
+        report(packing.score(&reduction.instance), bound);
+        (packing, bound)
     };
 
     let plan = reduction.expand(problem, packing, bound);

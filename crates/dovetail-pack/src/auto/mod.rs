@@ -13,6 +13,7 @@ use rayon::ThreadPool;
 
 use crate::search::{Budget, Clock, Cost, Instance, Kind, Packing, Score};
 use board::{Board, Goal};
+pub(crate) use opening::appraise;
 use recipes::Job;
 use worker::Worker;
 
@@ -73,7 +74,7 @@ fn minimise(
 ) -> (Packing, Cost) {
     let threads = setting.pool.current_num_threads();
     let mut rng = Rng::with_seed(setting.seed);
-    let (guide, certificates) = opening::appraise(instance, budget);
+    let (guide, certificates) = appraise(instance, budget);
     let first = setting.pool.install(|| {
         opening::first_plan(
             Job { instance, guide: &guide },

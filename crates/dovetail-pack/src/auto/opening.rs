@@ -13,7 +13,7 @@ const MOST_SPREAD_REPLICAS: u64 = 2_000_000;
 const FEW_POOLS: usize = 16;
 
 /// The bounds that need no search, and the guide that the strongest gives.
-pub(super) fn appraise(instance: &Instance, budget: &mut Budget) -> (Guide, Vec<Certificate>) {
+pub(crate) fn appraise(instance: &Instance, budget: &mut Budget) -> (Guide, Vec<Certificate>) {
     let strength =
         |certificate: &Certificate| certificate.fractional_cost_of(instance, instance.items());
     let mut tariff = Tariff::by_volume(instance, budget);

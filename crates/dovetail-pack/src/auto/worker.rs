@@ -77,7 +77,7 @@ impl<'a> Worker<'a> {
                 let share = if per_server > 2.0 * FEW_PER_SERVER { 0.5 } else { 0.05 };
                 budget.share(share, |budget| self.improve(&mut rota, budget));
             }
-            budget.share(COLUMNS_SHARE, |budget| self.generate_columns(soft, budget));
+            budget.share(COLUMNS_SHARE, |budget| self.generate_columns(soft, per_server, budget));
         }
         if let Some(kind) = covered_kind.filter(|_| (30..=MOST_SEARCHED).contains(&servers)) {
             rota.add(Step::Cover(kind), 0.5);
@@ -136,7 +136,7 @@ impl<'a> Worker<'a> {
         Some(soft)
     }
 
-    fn generate_columns(&mut self, soft: Option<Soft>, budget: &mut Budget) {
+    fn generate_columns(&mut self, soft: Option<Soft>, per_server: f64, budget: &mut Budget) {
         let (job, seat) = (self.job, &self.seat);
         let rows = job.instance.shapes.len();
         if rows > MOST_ROWS || budget.is_over() {
@@ -151,7 +151,9 @@ impl<'a> Worker<'a> {
             let certificate = budget.share(0.1, |budget| columns.certificate(budget));
             seat.certify(certificate, budget);
         }
-        if WORK_PER_CUBED_ROW * (rows as f64).powi(3) > budget.left() as f64 {
+        // Fillings of one or two replicas make a far easier program.
+        let density = ((per_server - 1.0) / 2.0).min(1.0).powi(3);
+        if WORK_PER_CUBED_ROW * density * (rows as f64).powi(3) > budget.left() as f64 {
             return;
         }
         let mut certify = |certificate, budget: &mut Budget| seat.certify(certificate, budget);

@@ -11,16 +11,16 @@ use crate::search::{Instance, argmax};
 
 /// What to look for: the piece within `room` whose size by `weights` is greatest and above `floor`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Hole<'a> {
-    pub(super) room: &'a [f32],
-    pub(super) weights: &'a [f32],
-    pub(super) floor: f32,
+pub(crate) struct Hole<'a> {
+    pub(crate) room: &'a [f32],
+    pub(crate) weights: &'a [f32],
+    pub(crate) floor: f32,
     /// The search settles for what it has after this many nodes.
-    pub(super) patience: usize,
+    pub(crate) patience: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Index {
+pub(crate) struct Index {
     dims: usize,
     /// `dims` blocks per leaf. An absent piece is infinitely large.
     points: Vec<Block>,
@@ -31,7 +31,7 @@ pub(super) struct Index {
     slot_of: Vec<u32>,
     stack: Vec<Pending>,
     /// Nodes looked at since this was last taken.
-    pub(super) visits: usize,
+    pub(crate) visits: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ struct Pending {
 
 impl Index {
     /// `scales` makes the dimensions comparable.
-    pub(super) fn new(instance: &Instance, scales: &[f32]) -> Self {
+    pub(crate) fn new(instance: &Instance, scales: &[f32]) -> Self {
         let (dims, shapes) = (instance.dims(), instance.shapes.len());
         let coordinates: Vec<f32> =
             (0..shapes).flat_map(|shape| instance.demand(shape)).map(|&need| need as f32).collect();
@@ -75,16 +75,16 @@ impl Index {
         index
     }
 
-    pub(super) fn remove(&mut self, shape: usize) {
+    pub(crate) fn remove(&mut self, shape: usize) {
         self.replace(shape, |_| f32::INFINITY);
     }
 
-    pub(super) fn restore(&mut self, instance: &Instance, shape: usize) {
+    pub(crate) fn restore(&mut self, instance: &Instance, shape: usize) {
         self.replace(shape, |dim| instance.demand(shape)[dim] as f32);
     }
 
     /// The best piece for `hole` among those that `accept` allows, with its size.
-    pub(super) fn best(
+    pub(crate) fn best(
         &mut self,
         hole: Hole,
         accept: impl FnMut(usize) -> bool,

@@ -17,6 +17,7 @@ mod tests;
 use fastrand::Rng;
 
 pub(crate) use guide::Guide;
+pub(crate) use index::{Hole, Index};
 pub(crate) use shards::{pack_in_shards, pack_items};
 
 use crate::search::{Bin, Budget, Instance, Item, Load, Packing, UNLIMITED, dot};

@@ -93,6 +93,21 @@ impl Dimensions {
         Self(kept)
     }
 
+    /// Every resource as it is, and then the slots if they are limited or there is nothing else.
+    pub(super) fn literal(problem: &Problem) -> Self {
+        let has_slots = problem.server_types.iter().any(|each| each.max_workloads().is_some());
+        let slots = (has_slots || problem.resources.is_empty())
+            .then_some((Source::Slots, problem.replicas()));
+        let resources =
+            (0..problem.resources.len()).map(|resource| (Source::Resource(resource), u64::MAX));
+        Self(
+            resources
+                .chain(slots)
+                .map(|(source, total)| Dimension { source, unit: 1, total, smallest: 0 })
+                .collect(),
+        )
+    }
+
     pub(super) fn len(&self) -> usize {
         self.0.len()
     }

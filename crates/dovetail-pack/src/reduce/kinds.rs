@@ -32,12 +32,13 @@ pub(super) struct Kinds {
 }
 
 impl Kinds {
-    pub(super) fn new(problem: &Problem, dimensions: &Dimensions) -> Self {
-        let stock = |types: &[TypeId]| {
-            types.iter().fold(0, |sum: u32, &id| sum.saturating_add(limit(problem[id].stock())))
-        };
+    pub(super) fn all(problem: &Problem, dimensions: &Dimensions) -> Self {
+        Self::new(problem, distinct_offers(problem, dimensions))
+    }
+
+    /// Without the types that one of ample stock beats in every respect.
+    pub(super) fn undominated(problem: &Problem, dimensions: &Dimensions) -> Self {
         let replicas = problem.replicas();
-        let is_ample = |types: &[TypeId]| u64::from(stock(types)) >= replicas;
         let mut offers = distinct_offers(problem, dimensions);
         // Whatever beats an offer comes before it in this order.
         offers.sort_by(|(a, _), (b, _)| {
@@ -49,18 +50,22 @@ impl Kinds {
                 within(&offer.capacity, &rival.capacity) && rival.pools.includes(&offer.pools)
             };
             if !rivals.iter().any(|&rival| beats(&kept[rival].0)) {
-                if is_ample(&types) && rivals.len() < MOST_RIVALS {
+                if stock(problem, &types, replicas) == UNLIMITED && rivals.len() < MOST_RIVALS {
                     rivals.push(kept.len());
                 }
                 kept.push((offer, types));
             }
         }
+        Self::new(problem, kept)
+    }
 
+    fn new(problem: &Problem, kept: Vec<(Offer, Vec<TypeId>)>) -> Self {
+        let replicas = problem.replicas();
         let price = |offer: &Offer| offer.price.millionths() as u64;
         let unit = kept.iter().fold(0, |unit, (offer, _)| gcd(unit, price(offer))).max(1);
         let kind = |(offer, types): &(Offer, Vec<TypeId>)| Kind {
             cost: price(offer) / unit,
-            stock: if is_ample(types) { UNLIMITED } else { stock(types) },
+            stock: stock(problem, types, replicas),
         };
         let every_kind = KindSet::new(kept.len(), 0..kept.len());
         let mut pools = IndexSet::<KindSet, FxBuildHasher>::from_iter([every_kind]);
@@ -88,6 +93,13 @@ impl Kinds {
         let permitted = capacities.filter(|entry| self.pools[pool as usize].contains(entry.0));
         permitted.map(|(_, capacity)| copies_within(demand, capacity)).max().unwrap_or(0)
     }
+}
+
+/// A server for each of the `replicas` is as good as no limit.
+fn stock(problem: &Problem, types: &[TypeId], replicas: u64) -> u32 {
+    let stock =
+        types.iter().fold(0, |sum: u32, &id| sum.saturating_add(limit(problem[id].stock())));
+    if u64::from(stock) >= replicas { UNLIMITED } else { stock }
 }
 
 fn distinct_offers(problem: &Problem, dimensions: &Dimensions) -> Vec<(Offer, Vec<TypeId>)> {

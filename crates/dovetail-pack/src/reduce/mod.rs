@@ -54,8 +54,25 @@ impl Reduction {
         let ties = Ties::new(problem);
         let (families, misfits) = Families::new(problem, &ties);
         let dimensions = Dimensions::new(problem, &families, &ties);
-        let kinds = Kinds::new(problem, &dimensions);
+        let kinds = Kinds::undominated(problem, &dimensions);
+        Self::assemble(problem, ties, (families, misfits), &dimensions, kinds)
+    }
 
+    /// For methods that go by the input's order and sizes: each workload is a shape, each resource
+    /// a dimension in its own units, and no server type is dropped.
+    pub(crate) fn literal(problem: &Problem) -> Self {
+        let dimensions = Dimensions::literal(problem);
+        let kinds = Kinds::all(problem, &dimensions);
+        Self::assemble(problem, Ties::new(problem), Families::singly(problem), &dimensions, kinds)
+    }
+
+    fn assemble(
+        problem: &Problem,
+        ties: Ties,
+        (families, misfits): (Families, Vec<Unplaced>),
+        dimensions: &Dimensions,
+        kinds: Kinds,
+    ) -> Self {
         let mut members = Lists { workloads: Vec::new(), starts: vec![0] };
         let (mut shapes, mut demands) = (Vec::new(), Vec::new());
         let mut demand = Vec::new();
@@ -77,6 +94,16 @@ impl Reduction {
         let catalog = Arc::new(Catalog { dims: dimensions.len(), capacities, pools, rules });
         let instance = Instance::new(catalog, kinds, shapes, demands);
         Self { instance, cost_unit, members, types, misfits }
+    }
+
+    /// The first workload of a shape.
+    pub(crate) fn workload(&self, shape: usize) -> WorkloadId {
+        self.members.get(shape)[0]
+    }
+
+    /// The first server type of a kind.
+    pub(crate) fn server_type(&self, kind: usize) -> TypeId {
+        self.types[kind][0]
     }
 
     pub(crate) fn money(&self, cost: crate::search::Cost) -> Money {

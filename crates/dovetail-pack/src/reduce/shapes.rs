@@ -57,6 +57,20 @@ impl Families {
         (Self(Lists { workloads, starts }), misfits)
     }
 
+    /// The same, with every workload in a family of its own.
+    pub(super) fn singly(problem: &Problem) -> (Self, Vec<Unplaced>) {
+        let mut offers = Offers::new(problem);
+        let (mut lists, mut misfits) =
+            (Lists { workloads: Vec::new(), starts: vec![0] }, Vec::new());
+        for (id, workload) in problem.workloads().filter(|entry| entry.1.replicas() > 0) {
+            match offers.why_never(workload) {
+                Some(reason) => misfits.push(Unplaced::new(id, workload.replicas(), reason)),
+                None => lists.push(&[id]),
+            }
+        }
+        (Self(lists), misfits)
+    }
+
     /// Each family's workloads, of which there is at least one.
     pub(super) fn iter(&self) -> impl Iterator<Item = &[WorkloadId]> {
         (0..self.0.starts.len() - 1).map(|family| self.0.get(family))

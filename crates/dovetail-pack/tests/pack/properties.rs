@@ -1,6 +1,6 @@
 //! What must hold for every problem. `PROPTEST_CASES` runs more of them.
 
-use dovetail_pack::{Money, Plan, Reason, Status, solve};
+use dovetail_pack::{Algorithm, Cancel, Money, Plan, Reason, Status, solve};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -79,6 +79,25 @@ proptest! {
         let best = Money::whole(optimum(&as_placed(&sketch, &plan)).cost);
         prop_assert!(plan.lower_bound() <= best);
         prop_assert!(plan.status() != Status::Optimal || plan.cost() == best);
+    }
+
+    #[test]
+    fn no_classic_method_breaks_a_constraint_or_leaves_out_what_it_could_buy_for(seed: u64) {
+        let sketch = Sketch::random(seed, 30, [1, 4, 40][seed as usize % 3]);
+        let (problem, cancel) = (sketch.problem(), Cancel::default());
+        if seed.is_multiple_of(8) {
+            cancel.cancel();
+        }
+        let is_unlimited = sketch.offers.iter().all(|offer| offer.stock.is_none());
+        let best = solve(&problem, &effort(5, 1))?;
+        for &algorithm in &Algorithm::ALL[1..] {
+            let plan = solve(&problem, &effort(3, 1).with_algorithm(algorithm).with_cancel(cancel.clone()))?;
+            assert_lawful(&sketch, &plan);
+            if is_unlimited {
+                prop_assert_eq!(plan.unplaced(), best.unplaced(), "{:?}", algorithm);
+                prop_assert!(plan.lower_bound() <= best.cost() && best.lower_bound() <= plan.cost());
+            }
+        }
     }
 
     #[test]

@@ -1,0 +1,92 @@
+//! What a method for one size of server is given.
+
+use std::cmp::Reverse;
+
+use crate::Options;
+use crate::search::{Instance, Load, Units};
+
+/// Replicas that each fit an empty server of `kind`.
+#[derive(Debug)]
+pub(super) struct Requests<'a> {
+    pub(super) instance: &'a Instance,
+    pub(super) kind: usize,
+    pub(super) options: &'a Options,
+    /// The resources that anything asks for. Methods rank by these alone.
+    pub(super) resources: Vec<usize>,
+    /// For each of those, the servers that its total demand would fill.
+    pub(super) totals: Vec<f64>,
+}
+
+impl<'a> Requests<'a> {
+    /// The first `resources` dimensions of `instance` are resources.
+    pub(super) fn new(
+        instance: &'a Instance,
+        kind: usize,
+        resources: usize,
+        options: &'a Options,
+    ) -> Self {
+        let volume = instance.volume(instance.items());
+        let resources: Vec<usize> = (0..resources).filter(|&dim| volume[dim] > 0.0).collect();
+        let totals = resources
+            .iter()
+            .map(|&dim| volume[dim] / instance.capacity(kind)[dim] as f64)
+            .collect();
+        Self { instance, kind, options, resources, totals }
+    }
+
+    pub(super) fn shapes(&self) -> std::ops::Range<usize> {
+        0..self.instance.shapes.len()
+    }
+
+    /// Each replica of `shapes` in turn, until the search is cancelled.
+    pub(super) fn replicas(
+        &self,
+        shapes: impl IntoIterator<Item = usize>,
+    ) -> impl Iterator<Item = usize> {
+        let copies =
+            |shape: usize| std::iter::repeat_n(shape, self.instance.shapes[shape].count as usize);
+        shapes.into_iter().flat_map(copies).take_while(|_| !self.is_cancelled())
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.options.cancel.is_cancelled()
+    }
+
+    pub(super) fn empty_server(&self) -> Load {
+        Load::empty(self.instance, self.kind)
+    }
+
+    /// The fewest servers that have room for the total demand.
+    pub(super) fn fewest_servers(&self) -> usize {
+        (self.totals.iter().fold(0.0, |most: f64, &total| most.max(total)) - 1e-9).ceil().max(1.0)
+            as usize
+    }
+
+    /// `amounts` as fractions of the server's capacity, for each of the resources.
+    pub(super) fn shares(&self, amounts: &[Units]) -> impl Iterator<Item = f64> + Clone {
+        let capacity = self.instance.capacity(self.kind);
+        self.resources.iter().map(move |&dim| amounts[dim] as f64 / capacity[dim] as f64)
+    }
+
+    /// The sum of the shares.
+    pub(super) fn size(&self, amounts: &[Units]) -> f64 {
+        self.shares(amounts).sum()
+    }
+
+    /// The sum of the shares, each weighted by how much its resource is in demand.
+    pub(super) fn weighted_size(&self, amounts: &[Units]) -> f64 {
+        self.shares(amounts).zip(&self.totals).map(|(share, total)| share * total).sum()
+    }
+
+    /// The shapes by falling `key` of their demand, which is not negative; equals keep their order.
+    pub(super) fn descending(&self, key: impl Fn(&[Units]) -> f64) -> Vec<usize> {
+        let mut shapes: Vec<usize> = self.shapes().collect();
+        shapes.sort_by_cached_key(|&shape| rank(key(self.instance.demand(shape))));
+        shapes
+    }
+}
+
+/// Sorts keys that are not negative from the largest down, blind to rounding error.
+pub(super) fn rank(key: f64) -> Reverse<u64> {
+    Reverse((key.abs().to_bits() + (1 << 11)) >> 12)
+}
