@@ -47,7 +47,7 @@ struct Colony<'a> {
 
 pub(super) fn pack(requests: &Requests, rng: &mut Rng, budget: &mut Budget) -> Vec<Load> {
     let mut chaos = Chaos(0.1 + 0.3 * rng.f64());
-    let mut order = requests.descending(|demand| requests.weighted_size(demand));
+    let [_, mut order] = requests.descending(|demand| requests.weighted_size(demand));
     let mut classes = vec![0; order.len()];
     for (place, &shape) in order.iter().enumerate() {
         let largest = argmax(requests.shares(requests.instance.demand(shape))).unwrap_or(0);

@@ -124,7 +124,7 @@ fn kind_by_kind(
 }
 
 /// The first of the `waiting` requests that fit `kind`, enough to choose well for its `stock`.
-pub(super) fn shown(
+fn shown(
     instance: &Instance,
     kind: usize,
     stock: u32,

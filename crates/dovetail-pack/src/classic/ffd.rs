@@ -7,7 +7,7 @@ use super::{Requests, first_fit};
 use crate::search::{Budget, Load};
 
 pub(super) fn pack(requests: &Requests, _: &mut Rng, _: &mut Budget) -> Vec<Load> {
-    first_fit::in_order(requests, requests.descending(|demand| requests.weighted_size(demand)))
+    requests.in_best_order(|demand| requests.weighted_size(demand), first_fit::in_order)
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ pub(super) fn pack(
     let mut order: Vec<Item> = instance.items().collect();
     order.sort_by_key(|item| Reverse([cpu, memory].map(|dim| instance.demand(item.shape())[dim])));
 
-    // Limited stock is the existing nodes, best buys first. Only the rest can be provisioned.
+    // Limited stock is the existing nodes. Only the rest can be provisioned.
     let ranked = ranking(instance, guide, &instance.counts(), &instance.stocks());
     let (for_sale, existing): (Vec<usize>, Vec<usize>) =
         ranked.iter().partition(|&&kind| instance.kinds[kind].stock == UNLIMITED);
@@ -51,13 +51,20 @@ pub(super) fn pack(
     let largest_pod = order.first().map_or(0, |item| instance.demand(item.shape())[cpu]);
     caps.truncate(caps.partition_point(|&cap| cap >= largest_pod).clamp(1, MOST_CAPS));
 
-    best_of(instance, &caps, budget, |cap, budget| {
+    // The rule gives existing nodes no order, so both the best buys and the cheapest get to go first.
+    let mut cheapest_first = existing.clone();
+    cheapest_first.sort_by_key(|&kind| (instance.kinds[kind].cost, instance.capacity(kind)));
+    let mut node_orders = vec![&existing[..], &cheapest_first];
+    node_orders.dedup();
+    let settings: Vec<_> =
+        caps.iter().flat_map(|&cap| node_orders.iter().map(move |&nodes| (cap, nodes))).collect();
+    best_of(instance, &settings, budget, |(cap, existing), budget| {
         let kinds: Vec<usize> =
             for_sale.iter().copied().filter(|&kind| instance.capacity(kind)[cpu] <= cap).collect();
         finish(
             instance,
             guide,
-            provision(instance, &order, &existing, &kinds, options),
+            provision(instance, &order, existing, &kinds, options),
             options,
             budget,
         )

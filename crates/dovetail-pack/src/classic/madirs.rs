@@ -20,7 +20,7 @@ pub(super) fn pack(requests: &Requests, _: &mut Rng, _: &mut Budget) -> Vec<Load
         let (from_worst, from_best) = (distance(|each| each.least), distance(|each| each.most));
         from_worst / (from_worst + from_best).max(f64::MIN_POSITIVE)
     };
-    first_fit::in_order(requests, requests.descending(closeness))
+    requests.in_best_order(closeness, first_fit::in_order)
 }
 
 struct Criterion {

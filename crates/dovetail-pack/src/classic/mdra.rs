@@ -12,10 +12,13 @@ use super::shelf::Shelf;
 use crate::search::{Budget, Load};
 
 pub(super) fn pack(requests: &Requests, _: &mut Rng, _: &mut Budget) -> Vec<Load> {
+    requests.in_best_order(|demand| requests.weighted_size(demand), pair)
+}
+
+fn pair(requests: &Requests, order: Vec<usize>) -> Vec<Load> {
     let mut shelf = Shelf::new(requests.instance);
     (0..requests.fewest_servers()).for_each(|_| _ = shelf.open(requests.empty_server()));
-    let mut waiting =
-        requests.replicas(requests.descending(|demand| requests.weighted_size(demand))).peekable();
+    let mut waiting = requests.replicas(order).peekable();
     while waiting.peek().is_some() {
         let mut servers: Vec<usize> = (0..shelf.loads.len()).collect();
         servers

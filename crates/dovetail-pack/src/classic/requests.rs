@@ -5,6 +5,9 @@ use std::cmp::Reverse;
 use crate::Options;
 use crate::search::{Instance, Load, Units};
 
+/// As a share of the largest key.
+const NEARLY_EQUAL: f64 = 0.01;
+
 /// Replicas that each fit an empty server of `kind`.
 #[derive(Debug)]
 pub(super) struct Requests<'a> {
@@ -78,11 +81,27 @@ impl<'a> Requests<'a> {
         self.shares(amounts).zip(&self.totals).map(|(share, total)| share * total).sum()
     }
 
-    /// The shapes by falling `key` of their demand, which is not negative; equals keep their order.
-    pub(super) fn descending(&self, key: impl Fn(&[Units]) -> f64) -> Vec<usize> {
-        let mut shapes: Vec<usize> = self.shapes().collect();
-        shapes.sort_by_cached_key(|&shape| rank(key(self.instance.demand(shape))));
-        shapes
+    /// Two orders of the shapes by falling `key` of their demand, which is not negative. The first
+    /// is strict. In the second, nearly equal keys keep the input's order: a strict order puts
+    /// requests of one lopsided size side by side, where they fill servers very badly.
+    pub(super) fn descending(&self, key: impl Fn(&[Units]) -> f64) -> [Vec<usize>; 2] {
+        let keys: Vec<f64> = self.shapes().map(|shape| key(self.instance.demand(shape))).collect();
+        let step = NEARLY_EQUAL * keys.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let (mut strict, mut loose): (Vec<usize>, Vec<usize>) =
+            self.shapes().map(|shape| (shape, shape)).unzip();
+        strict.sort_by_key(|&shape| rank(keys[shape]));
+        loose.sort_by_key(|&shape| Reverse((keys[shape] / step).round() as u32));
+        [strict, loose]
+    }
+
+    /// The packing with fewer servers, of those that `pack` makes of the two descending orders.
+    pub(super) fn in_best_order(
+        &self,
+        key: impl Fn(&[Units]) -> f64,
+        pack: impl Fn(&Self, Vec<usize>) -> Vec<Load>,
+    ) -> Vec<Load> {
+        let [strict, loose] = self.descending(key).map(|order| pack(self, order));
+        if loose.len() < strict.len() && !self.is_cancelled() { loose } else { strict }
     }
 }
 

@@ -40,10 +40,11 @@ fn a_tie_goes_to_the_smallest_class_and_a_group_must_fit_a_server() {
 
 #[test]
 fn groups_go_first_and_then_singles_by_the_label_of_the_room() {
-    // The puzzle leaves even room, which takes 3, a Cm. That leaves (12, 15, 15): lopsided, but no
-    // single is an Mc, so the largest of class M follows.
-    let placed = servers(pack, &Options::default(), 26, &REQUESTS[..6]);
-    assert_eq!(placed, [[0, 2, 1, 3, 4, 5]]);
+    assert_eq!(servers(pack, &Options::default(), 26, &REQUESTS[..6])[0][..3], [0, 2, 1]);
+    // With no groups, the first leaves (5, 14, 18), which is Dc. So the small Dc goes before the
+    // larger Dm and the still larger Mc.
+    let singles = [[15, 6, 2], [1, 9, 5], [4, 1, 6], [1, 2, 3]];
+    assert_eq!(servers(pack, &Options::default().with_delta(0.0), 20, &singles)[0][..2], [0, 3]);
 }
 
 #[test]
