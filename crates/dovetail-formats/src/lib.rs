@@ -32,7 +32,7 @@ mod scenario;
 mod sheets;
 mod source;
 mod table;
-mod wording;
+pub mod wording;
 
 pub use error::InputError;
 pub use plan::{Verdict, check_plan, write_csv, write_json};

@@ -5,10 +5,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use dovetail_formats::wording::{gap_percent, grouped};
 use dovetail_pack::{Options, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
-
-use crate::terminal::{gap_percent, grouped};
 
 const REDRAW: Duration = Duration::from_millis(100);
 

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use dovetail_formats::Scenario;
+use dovetail_formats::wording::{counted, gap_percent, grouped, percent, printable};
 use dovetail_pack::{Money, Plan, Problem, ServerType, Status, Unplaced};
 
-use crate::terminal::{counted, gap_percent, grouped, printable, write_columns, write_list};
+use crate::terminal::{write_columns, write_list};
 
 const MOST_TYPES: usize = 12;
 const MOST_RESOURCES: usize = 4;
@@ -45,7 +46,7 @@ pub(crate) fn write(scenario: &Scenario, plan: &Plan, out: &mut dyn Write) -> io
     writeln!(out, "Gap          {}", gap_percent(plan.gap()))?;
     if !resources.is_empty() {
         let shares = plan.utilization(problem);
-        let share = |&at: &usize| format!("{} {:.1}%", problem.resources()[at], shares[at] * 100.0);
+        let share = |&at: &usize| format!("{} {}", problem.resources()[at], percent(shares[at]));
         let shares: Vec<String> = resources.iter().map(share).collect();
         writeln!(out, "Utilization  {}", printable(&shares.join(", ")))?;
     }

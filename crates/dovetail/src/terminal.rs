@@ -1,7 +1,8 @@
-//! Text for people: safe names, readable numbers, aligned columns.
+//! Text for people: messages, lists and aligned columns.
 
 use std::io::{self, Write};
 
+use dovetail_formats::wording::{grouped, printable};
 use unicode_width::UnicodeWidthStr;
 
 /// Says something on standard error.
@@ -12,38 +13,6 @@ pub(crate) fn tell(label: &str, message: &str) {
 
 pub(crate) fn tell_notes(notes: &[String]) {
     notes.iter().for_each(|note| tell("note", note));
-}
-
-/// Spells out the characters that would move the cursor, recolour or reorder the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for sign in text.chars() {
-        if sign.is_control() || matches!(sign, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            safe.extend(sign.escape_default());
-        } else {
-            safe.push(sign);
-        }
-    }
-    safe
-}
-
-/// `1,234,567`.
-pub(crate) fn grouped(count: u64) -> String {
-    indicatif::HumanCount(count).to_string()
-}
-
-/// `1 server`, `1,200 servers`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-/// Only a closed gap reads as zero.
-pub(crate) fn gap_percent(gap: f64) -> String {
-    match gap * 100.0 {
-        0.0 => "0%".into(),
-        ..0.01 => "<0.01%".into(),
-        percent => format!("{percent:.2}%"),
-    }
 }
 
 /// Writes the first `most` of `items`, indented, and how many more there are.

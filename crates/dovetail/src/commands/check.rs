@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::ValueHint;
+use dovetail_formats::wording::counted;
 use dovetail_formats::{Source, Verdict, check_plan};
 use dovetail_pack::{Plan, Problem, Status};
 
@@ -11,7 +12,7 @@ use super::Outcome;
 use crate::destination::Destination;
 use crate::inputs::InputArgs;
 use crate::summary::{placed, unplaced_name};
-use crate::terminal::{counted, tell_notes, write_list};
+use crate::terminal::{tell_notes, write_list};
 
 const MOST_LINES: usize = 50;
 

@@ -1,0 +1,3 @@
+//! The charts and the reports, through the public API.
+
+mod chart;
