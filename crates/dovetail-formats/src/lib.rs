@@ -24,8 +24,11 @@
 // Bytes become a `table`, the readers in `read` turn tables into `sheets`, and `assemble` joins
 // the sheets into a problem. A format that is no table needs only to produce sheets.
 mod assemble;
+mod bill;
+mod comparison;
 mod error;
 mod plan;
+mod pricing;
 mod quantity;
 mod read;
 mod scenario;
@@ -34,8 +37,11 @@ mod source;
 mod table;
 pub mod wording;
 
+pub use bill::{Bill, Purchase};
+pub use comparison::{Comparison, Trial};
 pub use error::InputError;
 pub use plan::{Verdict, check_plan, write_csv, write_json};
+pub use pricing::Pricing;
 pub use read::Inputs;
 pub use scenario::Scenario;
 pub use source::Source;

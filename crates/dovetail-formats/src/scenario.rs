@@ -2,6 +2,7 @@
 
 use dovetail_pack::{Amount, Problem, Reason, Unplaced};
 
+use crate::Pricing;
 use crate::quantity::Scale;
 use crate::wording::quote;
 
@@ -15,6 +16,9 @@ pub struct Scenario {
     pub(crate) scales: Vec<Scale>,
     /// For each server type, whether it is one server that goes by the type's name.
     pub(crate) keeps_name: Vec<bool>,
+    /// For each server type, whether it is of the fleet.
+    pub(crate) is_owned: Vec<bool>,
+    pub(crate) pricing: Option<Pricing>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -29,9 +33,19 @@ impl Scenario {
         &self.notes
     }
 
+    /// What the prices mean; `None` if the inputs have none, so that a cost is a count of servers.
+    pub fn pricing(&self) -> Option<Pricing> {
+        self.pricing
+    }
+
     /// An amount of the resource at this index as a person would write it: `64 GiB`, `1.5 cores`.
     pub fn show(&self, resource: usize, amount: Amount) -> String {
         self.scales[resource].show(amount)
+    }
+
+    /// A sum of amounts, which may exceed any one [`Amount`], rounded: `1.3 TiB`.
+    pub fn show_total(&self, resource: usize, total: f64) -> String {
+        self.scales[resource].show_total(total)
     }
 
     /// Why replicas were left out. It begins "can never fit, because" or "no room was found".

@@ -6,6 +6,7 @@ use std::num::NonZeroU64;
 use dovetail_pack::Money;
 
 use crate::error::Place;
+use crate::pricing::Period;
 use crate::quantity::{Series, Unit};
 
 /// One resource's quantities in one sheet, one per row.
@@ -84,7 +85,9 @@ pub(crate) struct ServerSheet<'a> {
     pub(crate) sheet: Sheet<ServerRow<'a>>,
     pub(crate) labels: Vec<Label<'a>>,
     /// What the prices are per, if the file says.
-    pub(crate) period: Option<&'static str>,
+    pub(crate) period: Option<Period>,
+    /// The prices' currency sign or code, if the file says.
+    pub(crate) currency: Option<&'static str>,
 }
 
 /// One label's value on each row of a sheet.

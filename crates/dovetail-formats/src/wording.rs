@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use dovetail_pack::{Plan, Problem, Unplaced};
+
 /// Enough for any real name; a whole file mistaken for one cell is cut short.
 const LONGEST_QUOTE: usize = 120;
 const LONGEST_LIST: usize = 8;
@@ -49,6 +51,15 @@ pub fn grouped(count: u64) -> String {
 /// `1 server`, `1,200 servers`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// `8 of 10 replicas on 3 servers`.
+pub fn placed(problem: &Problem, plan: &Plan) -> String {
+    let (all, servers) = (problem.replicas(), counted(plan.server_count(), "server"));
+    match plan.unplaced().iter().map(Unplaced::count).sum::<u64>() {
+        0 => format!("{} on {servers}", counted(all, "replica")),
+        left => format!("{} of {} on {servers}", grouped(all - left), counted(all, "replica")),
+    }
 }
 
 /// A fraction as a percentage. Only a closed gap reads as zero.

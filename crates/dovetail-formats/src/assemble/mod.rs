@@ -50,7 +50,9 @@ pub(crate) fn assemble(
         add_rules(&mut builder, rules)?;
     }
     let keeps_name = offers.iter().map(Offer::is_one_server).collect();
-    Ok(Scenario { problem: builder.build(), scales, keeps_name, notes })
+    let is_owned = offers.iter().map(|offer| offer.servers.supply == Supply::Fleet).collect();
+    let pricing = prices::pricing(servers, fee);
+    Ok(Scenario { problem: builder.build(), scales, keeps_name, is_owned, pricing, notes })
 }
 
 fn amounts<Row>(sheet: &Sheet<Row>, row: usize) -> impl Iterator<Item = Amount> {

@@ -1,11 +1,20 @@
-//! What a server costs when its row does not say.
+//! What the prices mean, and what a server costs when its row does not say.
 
 use dovetail_pack::Money;
 
 use crate::InputError;
 use crate::error::{Fault, Place};
+use crate::pricing::{Period, Pricing};
 use crate::sheets::{ServerSheet, Supply};
 use crate::wording::{counted, list};
+
+/// `None` if the costs only count servers.
+pub(super) fn pricing(all: &[ServerSheet<'_>], fee: Money) -> Option<Pricing> {
+    let period = all.iter().find_map(|servers| servers.period).unwrap_or(Period::HOUR);
+    let mut currencies = all.iter().filter_map(|servers| servers.currency);
+    let currency = currencies.next().filter(|&first| currencies.all(|other| other == first));
+    (fee > Money::ZERO || all.iter().any(is_priced)).then_some(Pricing { period, currency })
+}
 
 /// The price of the rows of `servers` that have none, before the `fee`, or `None` to leave them out.
 pub(super) fn fallback(
@@ -50,6 +59,7 @@ fn check_period(servers: &ServerSheet<'_>, all: &[ServerSheet<'_>]) -> Result<()
         if let (Some(period), Some(other_period)) = (servers.period, other.period)
             && period != other_period
         {
+            let (period, other_period) = (period.name, other_period.name);
             let fault = Fault::MixedPeriods { period, other_period, other: other.file.into() };
             return Err(Place::file(servers.file).error(fault));
         }

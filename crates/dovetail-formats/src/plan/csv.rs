@@ -32,9 +32,16 @@ const MONTHS: [&str; 12] = [
 /// # Errors
 /// If `out` fails.
 pub fn write_csv(scenario: &Scenario, plan: &Plan, out: impl Write) -> io::Result<()> {
+    write_records(out, |writer| write_rows(scenario, plan, writer))
+}
+
+pub(crate) fn write_records<W: Write>(
+    out: W,
+    write: impl FnOnce(&mut csv::Writer<W>) -> csv::Result<()>,
+) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(WRITE_BUFFER).from_writer(out);
     // Callers tell a closed pipe by the error's kind, which the crate's own conversion hides.
-    write_rows(scenario, plan, &mut writer).map_err(|error| match error.kind() {
+    write(&mut writer).map_err(|error| match error.kind() {
         csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
         _ => error.into(),
     })?;

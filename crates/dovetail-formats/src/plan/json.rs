@@ -24,12 +24,26 @@ pub fn write_json(scenario: &Scenario, plan: &Plan, out: impl Write) -> io::Resu
 fn write_figures(problem: &Problem, plan: &Plan, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{{\n  \"format\": {FORMAT},\n  \"status\": \"{}\",", plan.status().name())?;
     writeln!(out, "  \"cost\": {},\n  \"lower_bound\": {},", plan.cost(), plan.lower_bound())?;
-    write!(out, "  \"gap\": {},\n  \"utilization\": {{", plan.gap())?;
-    for (index, share) in plan.utilization(problem).into_iter().enumerate() {
+    write!(out, "  \"gap\": {},\n  ", plan.gap())?;
+    write_utilization(problem, &plan.utilization(problem), out)?;
+    out.write_all(b",\n")
+}
+
+pub(crate) fn write_utilization(
+    problem: &Problem,
+    shares: &[f64],
+    out: &mut impl Write,
+) -> io::Result<()> {
+    out.write_all(b"\"utilization\": {")?;
+    for (index, &share) in shares.iter().enumerate() {
         write_string(out, if index == 0 { "" } else { ", " }, &problem.resources()[index])?;
-        write!(out, ": {}", (share * 1e6).round() / 1e6)?;
+        write!(out, ": {}", rounded_share(share))?;
     }
-    out.write_all(b"},\n")
+    out.write_all(b"}")
+}
+
+pub(crate) fn rounded_share(share: f64) -> f64 {
+    (share * 1e6).round() / 1e6
 }
 
 fn write_servers(scenario: &Scenario, plan: &Plan, out: &mut impl Write) -> io::Result<()> {

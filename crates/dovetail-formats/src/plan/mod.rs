@@ -9,7 +9,9 @@ mod violation;
 
 pub use self::check::{Verdict, check_plan};
 pub use self::csv::write_csv;
+pub(crate) use self::csv::write_records;
 pub use self::json::write_json;
+pub(crate) use self::json::{rounded_share, write_utilization};
 
 /// The version of the JSON plan.
 const FORMAT: u64 = 1;

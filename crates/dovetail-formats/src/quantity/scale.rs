@@ -3,6 +3,7 @@
 use dovetail_pack::Amount;
 
 use super::{Dimension, Kind, Unit};
+use crate::wording::group_digits;
 
 const BINARY_SIZES: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const DECIMAL_SIZES: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
@@ -26,10 +27,8 @@ impl Scale {
     /// differ never read alike.
     pub(crate) fn show(&self, amount: Amount) -> String {
         let amount = u128::from(amount.get());
-        let number = decimal(amount, self.places);
-        let plural = if number == "1" { "" } else { "s" };
-        match (self.unit.dimension, self.kind) {
-            (Dimension::Bytes, _) => {
+        match self.unit.dimension {
+            Dimension::Bytes => {
                 let binary = in_largest_unit(amount, 1024, &BINARY_SIZES);
                 let metric = in_largest_unit(amount, 1000, &DECIMAL_SIZES);
                 // The user's own kind of unit, unless the other is clearly shorter.
@@ -37,12 +36,38 @@ impl Scale {
                     if self.unit.is_binary() { (binary, metric) } else { (metric, binary) };
                 if other.len() + 2 < own.len() { other } else { own }
             }
-            (Dimension::BitsPerSecond, _) => in_largest_unit(amount, 1000, &RATES),
-            (_, Kind::Cpu) => format!("{number} core{plural}"),
-            (_, Kind::Gpu) => format!("{number} GPU{plural}"),
+            Dimension::BitsPerSecond => in_largest_unit(amount, 1000, &RATES),
+            _ => self.with_noun(decimal(amount, self.places)),
+        }
+    }
+
+    /// A sum of amounts, rounded to be read at a glance.
+    pub(crate) fn show_total(&self, total: f64) -> String {
+        let (base, names): (f64, _) = match self.unit.dimension {
+            Dimension::Bytes if self.unit.is_binary() => (1024.0, BINARY_SIZES),
+            Dimension::Bytes => (1000.0, DECIMAL_SIZES),
+            Dimension::BitsPerSecond => (1000.0, RATES),
+            _ => return self.with_noun(rounded(total / 10_f64.powi(self.places as i32))),
+        };
+        let steps = (1..names.len() as i32).rfind(|&steps| total >= base.powi(steps)).unwrap_or(0);
+        format!("{} {}", rounded(total / base.powi(steps)), names[steps as usize])
+    }
+
+    fn with_noun(&self, number: String) -> String {
+        let plural = if number == "1" { "" } else { "s" };
+        match self.kind {
+            Kind::Cpu => format!("{number} core{plural}"),
+            Kind::Gpu => format!("{number} GPU{plural}"),
             _ => number,
         }
     }
+}
+
+/// To three significant digits, or to a whole number if that has more.
+fn rounded(value: f64) -> String {
+    let places = (2.0 - value.log10().floor()).clamp(0.0, 18.0) as usize;
+    let text = group_digits(&format!("{value:.places$}"));
+    if places == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
 }
 
 fn decimal(value: u128, places: u32) -> String {
@@ -75,5 +100,14 @@ mod tests {
         assert_eq!(show(Kind::Memory, "Gi", 16_000_000_000), "16 GB");
         assert_eq!(show(Kind::Disk, "GB", 1_500_000_000_000), "1.5 TB");
         assert_eq!(show(Kind::Other, "Mbps", 2_500_000_000), "2.5 Gbps");
+    }
+
+    #[test]
+    fn totals_are_rounded() {
+        let memory = Scale::new(Kind::Memory, Kind::Memory.unit("Gi").unwrap(), 0);
+        assert_eq!(memory.show_total(1.2345 * 1024_f64.powi(4)), "1.23 TiB");
+        let cpu = Scale::new(Kind::Cpu, Kind::Cpu.unit("m").unwrap(), 3);
+        let shown = [0.0, 1e5, 1_234_567.0].map(|total| cpu.show_total(total));
+        assert_eq!(shown, ["0 cores", "100 cores", "1,235 cores"]);
     }
 }

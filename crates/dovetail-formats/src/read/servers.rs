@@ -5,6 +5,7 @@ use dovetail_pack::{Money, limits};
 use super::quantities;
 use crate::InputError;
 use crate::error::{Fault, Place};
+use crate::pricing::Period;
 use crate::quantity::{Decimal, Kind, Numeral, Rounding};
 use crate::sheets::{Label, ServerRow, ServerSheet, Sheet, Supply};
 use crate::table::{Column, Heading, Row, Schema, Table};
@@ -31,11 +32,11 @@ const PRICE: &[&str] = &["price", "cost", "price_per_hour"];
 /// What price lists write where a type is not for sale.
 const NO_PRICE: &[&str] = &["", "-", "n/a", "na", "unavailable"];
 const CURRENCIES: &[&str] = &["$", "€", "£", "¥", "USD", "EUR", "GBP"];
-const PERIODS: &[&[&str]] = &[
-    &["hour", "hourly", "hr", "h"],
-    &["day", "daily"],
-    &["month", "monthly", "mo"],
-    &["year", "yearly", "annual"],
+const PERIODS: &[(Period, &[&str])] = &[
+    (Period::HOUR, &["hour", "hourly", "hr", "h"]),
+    (Period::DAY, &["day", "daily"]),
+    (Period::MONTH, &["month", "monthly", "mo"]),
+    (Period::YEAR, &["year", "yearly", "annual"]),
 ];
 
 pub(super) static SCHEMA: Schema = Schema {
@@ -84,6 +85,7 @@ pub(super) fn read<'a>(
         sheet: Sheet { names: names.place(), rows, quantities },
         labels: table.columns().filter(|column| !column.is_blank()).map(label).collect(),
         period: prices.and_then(|column| period(column.heading())),
+        currency: prices.and_then(currency),
     })
 }
 
@@ -93,9 +95,24 @@ fn speaks_of_price(heading: &Heading) -> bool {
         && !heading.words().any(|word| matches!(word, "center" | "centre"))
 }
 
-fn period(heading: &Heading) -> Option<&'static str> {
-    let named = PERIODS.iter().find(|words| heading.words().any(|word| words.contains(&word)));
-    named.map(|words| words[0])
+fn period(heading: &Heading) -> Option<Period> {
+    let named = PERIODS.iter().find(|each| heading.words().any(|word| each.1.contains(&word)));
+    named.map(|each| each.0)
+}
+
+/// The one currency that the heading or the cells name. A code in the heading comes first, so
+/// that `price_usd` may have cells such as `$1`.
+fn currency(prices: Column<'_>) -> Option<&'static str> {
+    let heading = prices.heading();
+    let is_word = |code: &&str| heading.words().any(|word| word.eq_ignore_ascii_case(code));
+    let is_shown =
+        |sign: &&str| heading.text.contains(sign) || prices.cells().any(|cell| cell.contains(sign));
+    let mut shown = CURRENCIES.iter().copied().filter(is_shown);
+    CURRENCIES
+        .iter()
+        .copied()
+        .find(is_word)
+        .or_else(|| shown.next().filter(|_| shown.next().is_none()))
 }
 
 fn price<'a>(
