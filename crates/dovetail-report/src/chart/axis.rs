@@ -20,8 +20,8 @@ impl Axis {
         let power = 10_f64.powf(rough.log10().floor());
         let multiple = [1.0, 2.0, 5.0].into_iter().find(|each| each * power * 1.25 >= rough);
         let step = multiple.unwrap_or(10.0) * power;
-        // Without the allowance, 0.3 / 0.1 would fall just short of its tick.
-        let (first, last) = ((low / step + 1e-6).floor(), (high / step - 1e-6).ceil());
+        // A value that passes a tick by a hair is not worth a whole step more.
+        let (first, last) = ((low / step + 0.02).floor(), (high / step - 0.02).ceil());
         Self { first, steps: (last - first).max(1.0) as u32, step }
     }
 

@@ -34,6 +34,8 @@ pub struct LineChart {
     x_label: String,
     y_label: String,
     series: Vec<Series>,
+    /// A value that the x axis covers although no point may lie there.
+    x_origin: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,7 +62,7 @@ impl LineChart {
         y_label: impl Into<String>,
     ) -> Self {
         let (title, x_label, y_label) = (title.into(), x_label.into(), y_label.into());
-        Self { title, x_label, y_label, series: Vec::new() }
+        Self { title, x_label, y_label, series: Vec::new(), x_origin: None }
     }
 
     /// Adds a line through `points`, in their order. Points that are not finite are left out.
@@ -79,6 +81,11 @@ impl LineChart {
     /// The chart as an SVG file. It has its own background, light or dark as the reader prefers.
     pub fn to_svg(&self) -> String {
         self.draw(WIDTH, MOST_MARKERS).into_string() + "\n"
+    }
+
+    /// Has the x axis reach back to zero.
+    pub(crate) fn with_x_from_zero(self) -> Self {
+        Self { x_origin: Some(0.0), ..self }
     }
 
     /// The chart at this `width`, with markers on lines of up to `most_markers` points.
@@ -140,7 +147,8 @@ impl LineChart {
         let widest = |axis: &Axis| axis.ticks().map(|tick| text_width(&tick.1)).fold(0.0, f64::max);
         let y = Axis::covering(self.points().map(|point| point.1), 5);
         let left = MARGIN + LINE_HEIGHT + widest(&y) + 4.0;
-        let x_in = |steps| Axis::covering(self.points().map(|point| point.0), steps);
+        let x_in =
+            |steps| Axis::covering(self.points().map(|point| point.0).chain(self.x_origin), steps);
         let has_room = |x: &Axis| (widest(x) + MARGIN) * x.ticks().count() as f64 <= width - left;
         let x = [8, 5, 3].into_iter().map(x_in).find(has_room).unwrap_or_else(|| x_in(2));
         let right = width - MARGIN - (widest(&x) / 2.0).round();

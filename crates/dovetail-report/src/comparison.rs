@@ -1,0 +1,128 @@
+//! The report of `dovetail compare`.
+
+use dovetail_formats::wording::{counted, duration, gap_percent, grouped, percent};
+use dovetail_formats::{Comparison, Trial};
+use maud::{Markup, html};
+
+use crate::costs::{self, Costs};
+use crate::page;
+
+const MOST_RESOURCES: usize = 4;
+
+/// Several algorithms' plans for one problem, as a page.
+#[derive(Clone, Copy, Debug)]
+pub struct ComparisonReport<'a> {
+    comparison: &'a Comparison<'a>,
+}
+
+impl<'a> ComparisonReport<'a> {
+    /// A report on `comparison`.
+    pub fn new(comparison: &'a Comparison<'a>) -> Self {
+        Self { comparison }
+    }
+
+    /// The report as one HTML file.
+    pub fn to_html(&self) -> String {
+        let (scenario, trials) = (self.comparison.scenario(), self.comparison.trials());
+        let costs = Costs::of(scenario);
+        let headline = match self.comparison.cheapest() {
+            Some(best) => format!(
+                "The best plan {} {}",
+                costs.choose("costs", "uses"),
+                costs.phrase(best.cost)
+            ),
+            None => "No algorithm placed everything".into(),
+        };
+        let method =
+            format!("{} ran in turn on the same input.", counted(trials.len() as u64, "algorithm"));
+        let body = html! {
+            (page::section(costs.choose("Cost per month", "Servers needed"), self.bars(costs)))
+            (page::section("All the figures", self.table()))
+            (costs::basis(scenario, Some(method)))
+        };
+        page::document("Comparison of algorithms", &headline, self.lead(costs), body)
+    }
+
+    fn lead(&self, costs: Costs) -> Markup {
+        let comparison = self.comparison;
+        let Some((best, bound)) = comparison.cheapest().zip(comparison.lower_bound()) else {
+            return html! { "Every plan leaves replicas out, so they are ranked by how many." };
+        };
+        let complete = || comparison.trials().iter().filter(|trial| trial.is_complete());
+        let winners: Vec<_> = complete()
+            .filter(|each| each.cost == best.cost)
+            .map(|each| each.algorithm.name())
+            .collect();
+        html! {
+            "Found by " b { (winners.join(", ")) } ". "
+            @if let Some(next) = complete().find(|each| each.cost > best.cost) {
+                "The next best, " (next.algorithm.name()) ", takes another "
+                (costs.excess(next.cost, best.cost)) ". "
+            }
+            "It is proved that no complete plan " (costs.below(bound)) "."
+        }
+    }
+
+    fn bars(&self, costs: Costs) -> Markup {
+        let (trials, best) = (self.comparison.trials(), self.comparison.cheapest());
+        let complete = trials.iter().filter(|trial| trial.is_complete());
+        let longest = complete.map(|trial| trial.cost.to_f64()).fold(f64::MIN_POSITIVE, f64::max);
+        html! {
+            @for trial in trials {
+                div.ranked {
+                    div { b { (trial.algorithm.name()) } small { (trial.method()) } }
+                    @if let Some(best) = best.filter(|_| trial.is_complete()) {
+                        @let class = if trial.cost == best.cost { "accent" } else { "rest" };
+                        div.bar.bare { (page::segment(class, trial.cost.to_f64() / longest)) }
+                        div.number {
+                            b { (costs.figure(trial.cost)) } small { (surcharge(trial, best)) }
+                        }
+                    } @else {
+                        div.warning { "Leaves out " (counted(trial.unplaced, "replica")) }
+                    }
+                }
+            }
+        }
+    }
+
+    fn table(&self) -> Markup {
+        let comparison = self.comparison;
+        let (names, pricing) =
+            (comparison.scenario().problem().resources(), comparison.scenario().pricing());
+        let resources = comparison.fullest_resources(MOST_RESOURCES);
+        html! {
+            div.scroll { table {
+                thead { tr {
+                    th { "Algorithm" } th { "Servers" }
+                    @if pricing.is_some() { th { "Per hour" } th { "Per month" } }
+                    @for &resource in &resources { th { (page::name(&names[resource])) " in use" } }
+                    th { "Gap" } th { "Unplaced" } th { "Time" }
+                } }
+                tbody { @for trial in comparison.trials() { tr.partial[!trial.is_complete()] {
+                    th { (trial.algorithm.name()) } td { (grouped(trial.servers)) }
+                    @if let Some(pricing) = pricing {
+                        td { (pricing.show_to(pricing.per_hour(trial.cost), 4)) }
+                        td { (pricing.show(pricing.per_month(trial.cost))) }
+                    }
+                    @for &resource in &resources { td { (percent(trial.utilization[resource])) } }
+                    td { (comparison.gap(trial).map_or("partial".into(), gap_percent)) }
+                    td { (grouped(trial.unplaced)) } td { (duration(trial.time)) }
+                } } }
+            } }
+            p.aside {
+                "The gap is the most that any plan could save, as a share of this one. A partial \
+                 plan has none: it does less work, so its figures cannot be set against the others."
+                @if names.len() > MOST_RESOURCES { " Only the fullest resources are shown." }
+            }
+        }
+    }
+}
+
+/// How much more `trial` takes than `best`.
+fn surcharge(trial: &Trial, best: &Trial) -> String {
+    match trial.cost.to_f64() / best.cost.to_f64() - 1.0 {
+        _ if trial.cost == best.cost => "best".into(),
+        more if more.is_finite() => format!("{} more", gap_percent(more)),
+        _ => String::new(),
+    }
+}

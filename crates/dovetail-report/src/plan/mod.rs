@@ -1,0 +1,121 @@
+//! The report of `dovetail pack`. Each section has a file.
+
+mod groups;
+mod history;
+mod servers;
+mod shopping;
+mod unplaced;
+mod usage;
+
+use std::time::Duration;
+
+use dovetail_formats::wording::{counted, duration, gap_percent, grouped, percent, placed};
+use dovetail_formats::{Bill, Scenario};
+use dovetail_pack::{Algorithm, Plan, Progress, Status};
+use maud::{Markup, html};
+
+use self::usage::Usage;
+use crate::costs::{self, Costs};
+use crate::page;
+
+/// A plan as a page: what it costs, how sure that is, what to buy and how the servers are filled.
+///
+/// Long lists are cut short, and say so, which keeps the file under 2 MB for any plan.
+#[derive(Clone, Copy, Debug)]
+pub struct PlanReport<'a> {
+    scenario: &'a Scenario,
+    plan: &'a Plan,
+    search: Option<Search<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Search<'a> {
+    algorithm: Algorithm,
+    history: &'a [Progress],
+    time: Duration,
+}
+
+impl<'a> PlanReport<'a> {
+    /// A report on `plan`, which must be a verified plan for `scenario`.
+    pub fn new(scenario: &'a Scenario, plan: &'a Plan) -> Self {
+        Self { scenario, plan, search: None }
+    }
+
+    /// Adds how the plan was found: by which algorithm, through which improvements, in what time.
+    #[must_use]
+    pub fn with_search(
+        self,
+        algorithm: Algorithm,
+        history: &'a [Progress],
+        time: Duration,
+    ) -> Self {
+        Self { search: Some(Search { algorithm, history, time }), ..self }
+    }
+
+    /// The report as one HTML file.
+    pub fn to_html(&self) -> String {
+        let Self { scenario, plan, search } = *self;
+        let (problem, costs) = (scenario.problem(), Costs::of(scenario));
+        let (bill, groups) = (Bill::new(scenario, plan), groups::of(problem, plan));
+        let usage = Usage::new(problem, &bill, &groups);
+        let method = search.map(|Search { algorithm, time, .. }| {
+            let (name, description) = (algorithm.name(), algorithm.description());
+            format!("The plan was found in {} by `{name}`: {description}.", duration(time))
+        });
+        let body = html! {
+            @if !groups.is_empty() { div.figures { (self.figures(&bill, &usage)) } }
+            (unplaced::section(scenario, plan))
+            @if !groups.is_empty() {
+                (shopping::section(scenario, plan, &bill, &usage))
+                (usage.section(scenario))
+                (servers::section(scenario, &groups, &usage))
+                @if let Some(search) = search { (history::section(costs, plan, search)) }
+            }
+            (costs::basis(scenario, method))
+        };
+        let kind = if self.is_partial() { "Partial capacity plan" } else { "Capacity plan" };
+        let placed = placed(problem, plan);
+        let headline = costs.choose(format!("{placed} for {}", costs.phrase(plan.cost())), placed);
+        page::document(kind, &headline, self.lead(costs), body)
+    }
+
+    fn is_partial(&self) -> bool {
+        self.plan.status() == Status::Partial
+    }
+
+    /// The proven gap in plain words.
+    fn lead(&self, costs: Costs) -> Markup {
+        let (cost, bound) = (self.plan.cost(), self.plan.lower_bound());
+        let rival = if self.is_partial() { "plan that places the same replicas" } else { "plan" };
+        html! {
+            @if self.is_partial() { b.warning { "Some replicas have no server. " } }
+            @if self.plan.batches().is_empty() {
+                "Nothing is placed."
+            } @else if bound >= cost {
+                "It is proved that " b { "no " (rival) " " (costs.choose("costs less", "uses fewer servers")) } "."
+            } @else {
+                "It is proved that no " (rival) " " (costs.below(bound)) ". A better plan, if \
+                 there is one, would save " b { "at most " (costs.excess(cost, bound)) } "."
+            }
+        }
+    }
+
+    fn figures(&self, bill: &Bill<'_>, usage: &Usage) -> Markup {
+        let (plan, problem) = (self.plan, self.scenario.problem());
+        let types = format!("of {}", counted(bill.purchases.len() as u64, "type"));
+        let proof = if plan.gap() > 0.0 { "the most left to save" } else { "nothing left to save" };
+        html! {
+            @if let Some(pricing) = self.scenario.pricing() {
+                @let hourly = pricing.show(pricing.per_hour(plan.cost()));
+                @let monthly = pricing.show(pricing.per_month(plan.cost()));
+                (page::figure("Cost per month", &monthly, &format!("{hourly} an hour")))
+            }
+            (page::figure("Servers", &grouped(plan.server_count()), &types))
+            (page::figure("Proven gap", &gap_percent(plan.gap()), proof))
+            @if let Some(tightest) = usage.tightest() {
+                @let name = page::name(&problem.resources()[tightest.resource]);
+                (page::figure("Tightest resource", &name, &format!("{} in use", percent(tightest.share()))))
+            }
+        }
+    }
+}

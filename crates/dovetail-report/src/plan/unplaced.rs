@@ -1,0 +1,95 @@
+//! The workloads that are left out, and why.
+
+use std::cmp::Reverse;
+
+use dovetail_formats::Scenario;
+use dovetail_formats::wording::{counted, grouped};
+use dovetail_pack::{Plan, Reason, Unplaced};
+use maud::{Markup, html};
+use rustc_hash::FxHashMap;
+
+use crate::page;
+
+/// Reasons that are in view at first. The others listed are a click away.
+const OPEN_REASONS: usize = 5;
+const MOST_REASONS: usize = 50;
+const MOST_NAMES: usize = 6;
+
+/// All that is left out for one reason.
+struct Cause<'a> {
+    words: String,
+    workloads: Vec<&'a Unplaced>,
+}
+
+pub(super) fn section(scenario: &Scenario, plan: &Plan) -> Markup {
+    if plan.unplaced().is_empty() {
+        return html! {};
+    }
+    let no_room = replicas(plan.unplaced().iter().filter(|each| lacks_room(each)));
+    let never = replicas(plan.unplaced()) - no_room;
+    let causes = causes(scenario, plan);
+    let (listed, others) = causes.split_at(causes.len().min(MOST_REASONS));
+    let (open, folded) = listed.split_at(listed.len().min(OPEN_REASONS));
+    let body = html! {
+        p {
+            @if never > 0 { b { (counted(never, "replica")) } " can never fit any server on offer. " }
+            @if no_room > 0 {
+                b { (counted(no_room, "replica")) } " would fit an empty server, but no room was found."
+            }
+        }
+        (list(scenario, open))
+        @if !folded.is_empty() {
+            details {
+                summary { "Show " (counted(folded.len() as u64, "more reason")) }
+                (list(scenario, folded))
+            }
+        }
+        (page::left_out(others.iter().map(|each| each.workloads.len()).sum(), "more workload"))
+    };
+    html! { div.alert { (page::section("Not placed", body)) } }
+}
+
+fn lacks_room(unplaced: &Unplaced) -> bool {
+    *unplaced.reason() == Reason::NoRoom
+}
+
+fn replicas<'a>(workloads: impl IntoIterator<Item = &'a Unplaced>) -> u64 {
+    workloads.into_iter().map(Unplaced::count).sum()
+}
+
+/// The cause that leaves out the most replicas first.
+fn causes<'a>(scenario: &Scenario, plan: &'a Plan) -> Vec<Cause<'a>> {
+    let mut by_words: FxHashMap<String, Vec<&Unplaced>> = FxHashMap::default();
+    for each in plan.unplaced() {
+        by_words.entry(scenario.explain(each)).or_default().push(each);
+    }
+    let mut causes: Vec<_> =
+        by_words.into_iter().map(|(words, workloads)| Cause { words, workloads }).collect();
+    causes.sort_by_cached_key(|Cause { workloads, .. }| {
+        (Reverse(replicas(workloads.iter().copied())), workloads[0].workload())
+    });
+    causes
+}
+
+fn list(scenario: &Scenario, causes: &[Cause<'_>]) -> Markup {
+    html! {
+        dl {
+            @for Cause { words, workloads } in causes {
+                dt {
+                    b { (counted(replicas(workloads.iter().copied()), "replica")) ": " }
+                    (page::sentence(words))
+                }
+                dd {
+                    @for (index, each) in workloads.iter().take(MOST_NAMES).enumerate() {
+                        @if index > 0 { ", " }
+                        (page::name(scenario.problem()[each.workload()].name()))
+                        @if each.count() > 1 { "\u{a0}×" (grouped(each.count())) }
+                    }
+                    @if workloads.len() > MOST_NAMES {
+                        " and " (counted((workloads.len() - MOST_NAMES) as u64, "more workload"))
+                    }
+                }
+            }
+        }
+    }
+}
