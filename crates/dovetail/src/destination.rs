@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 /// The file being written, for Ctrl-C to remove.
 static DRAFT: Mutex<Option<PathBuf>> = Mutex::new(None);
 
+#[derive(PartialEq, Eq)]
 pub(crate) enum Destination {
     Stdout,
     /// A device or a named pipe, which cannot be replaced.
@@ -21,7 +22,9 @@ pub(crate) enum Destination {
 
 impl Destination {
     /// Makes sure that `path` can be written, so that no search is wasted. It changes nothing.
+    /// `flag` is what gave the path.
     pub(crate) fn prepare<'a>(
+        flag: &str,
         path: Option<&Path>,
         mut inputs: impl Iterator<Item = &'a Path>,
     ) -> anyhow::Result<Self> {
@@ -29,14 +32,14 @@ impl Destination {
         let Some(path) = path.filter(|path| !is_stdout(path)) else { return Ok(Self::Stdout) };
         let shown = path.display();
         let is_folder = path.is_dir() || shown.to_string().ends_with(std::path::is_separator);
-        ensure!(!is_folder, "cannot write {shown}: it is a folder; give -o the name of a file");
+        ensure!(!is_folder, "cannot write {shown}: it is a folder; give {flag} the name of a file");
         if path.exists() && !path.is_file() {
             return Ok(Self::Stream(path.into()));
         }
         // Following links keeps them pointing at the new plan.
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let target = resolved(path).unwrap_or_else(|| path.into());
         let is_input = inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target));
-        ensure!(!is_input, "cannot write {shown}: it is also an input; give -o another name");
+        ensure!(!is_input, "cannot write {shown}: it is also an input; give {flag} another name");
         let probe = || match OpenOptions::new().write(true).open(&target) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => draft_beside(&target).map(drop),
@@ -46,7 +49,7 @@ impl Destination {
                 io::ErrorKind::NotFound => "its folder does not exist".into(),
                 kind => kind.to_string(),
             };
-            bail!("cannot write {shown}: {cause}; give -o another path");
+            bail!("cannot write {shown}: {cause}; give {flag} another path");
         }
         Ok(Self::File(target))
     }
@@ -72,6 +75,14 @@ impl Destination {
             result => result.with_context(|| format!("cannot write {}", name.display())),
         }
     }
+}
+
+/// The one true name of a file, which need not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    })
 }
 
 /// Removes the unfinished file, if there is one, before the program is cut short.

@@ -1,10 +1,13 @@
 //! The `dovetail` command: flags, progress and terminal tables over the library crates.
 
 mod commands;
+mod comparison;
 mod destination;
 mod inputs;
 mod interrupt;
+mod outputs;
 mod progress;
+mod search;
 mod summary;
 mod terminal;
 
@@ -12,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Outcome, check, completions, pack};
+use crate::commands::{Outcome, check, compare, completions, pack};
 
 /// A million workloads mean millions of small, scattered allocations. This allocator makes them
 /// faster, and keeps them on huge pages.
@@ -31,6 +34,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Pack(pack::Args),
+    Compare(compare::Args),
     Check(check::Args),
     Completions(completions::Args),
 }
@@ -39,6 +43,7 @@ const AFTER_HELP: &str = "\
 Examples:
   dovetail pack workloads.csv --catalog catalog.csv
   dovetail pack workloads.csv --capacity cpu=64,memory=256Gi -o plan.json
+  dovetail compare workloads.csv --catalog catalog.csv --report comparison.html
   dovetail check plan.json workloads.csv --capacity cpu=64,memory=256Gi
 
 Exit codes:
@@ -49,6 +54,7 @@ Exit codes:
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Pack(args) => pack::run(&args),
+        Command::Compare(args) => compare::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Completions(args) => completions::run(&args),
     };

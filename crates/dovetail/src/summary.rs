@@ -1,41 +1,23 @@
 //! A plan on one screen.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use dovetail_formats::Scenario;
-use dovetail_formats::wording::{counted, gap_percent, grouped, percent, printable};
-use dovetail_pack::{Money, Plan, Problem, ServerType, Status, Unplaced};
+use dovetail_formats::wording::{counted, gap_percent, grouped, percent, placed, printable};
+use dovetail_formats::{Bill, Purchase, Scenario};
+use dovetail_pack::{Money, Plan, Problem, Status, Unplaced};
 
 use crate::terminal::{write_columns, write_list};
 
 const MOST_TYPES: usize = 12;
-const MOST_RESOURCES: usize = 4;
+pub(crate) const MOST_RESOURCES: usize = 4;
 const MOST_UNPLACED: usize = 6;
-
-/// The servers of one type that a plan uses.
-struct Purchase<'a> {
-    server_type: &'a ServerType,
-    servers: u64,
-}
-
-impl Purchase<'_> {
-    fn cost(&self) -> Money {
-        self.server_type.price().times(self.servers)
-    }
-}
 
 pub(crate) fn write(scenario: &Scenario, plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
     let problem = scenario.problem();
-    let purchases = purchases(problem, plan);
-    // A resource that none of these servers has, as is usual for GPUs, is not worth a column.
-    let is_present =
-        |&index: &usize| purchases.iter().any(|each| each.server_type.capacity()[index].get() > 0);
-    let resources: Vec<usize> = (0..problem.resources().len()).filter(is_present).collect();
+    let Bill { purchases, resources, .. } = Bill::new(scenario, plan);
     if !purchases.is_empty() {
         let shown = &resources[..resources.len().min(MOST_RESOURCES)];
-        write_columns(out, &type_rows(scenario, &purchases, shown))?;
+        write_columns(out, &type_rows(scenario, &purchases, shown), |column| column == 0)?;
         writeln!(out)?;
     }
 
@@ -66,15 +48,6 @@ pub(crate) fn one_line(problem: &Problem, plan: &Plan) -> String {
     format!("{}; cost {cost}, lower bound {bound}, gap {gap}", placed(problem, plan))
 }
 
-/// `8 of 10 replicas on 3 servers`.
-pub(crate) fn placed(problem: &Problem, plan: &Plan) -> String {
-    let (all, servers) = (problem.replicas(), counted(plan.server_count(), "server"));
-    match plan.unplaced().iter().map(Unplaced::count).sum::<u64>() {
-        0 => format!("{} on {servers}", counted(all, "replica")),
-        left => format!("{} of {} on {servers}", grouped(all - left), counted(all, "replica")),
-    }
-}
-
 /// `web (2 replicas)`.
 pub(crate) fn unplaced_name(problem: &Problem, unplaced: &Unplaced) -> String {
     format!("{} ({})", problem[unplaced.workload()].name(), counted(unplaced.count(), "replica"))
@@ -87,18 +60,6 @@ fn status(plan: &Plan) -> String {
         _ => "no plan costs less than the lower bound",
     };
     format!("{}: {meaning}", plan.status().name())
-}
-
-/// The dearest first.
-fn purchases<'a>(problem: &'a Problem, plan: &Plan) -> Vec<Purchase<'a>> {
-    let mut counts = BTreeMap::new();
-    for batch in plan.batches() {
-        *counts.entry(batch.server_type()).or_insert(0) += batch.servers();
-    }
-    let purchase = |(id, servers)| Purchase { server_type: &problem[id], servers };
-    let mut purchases: Vec<Purchase<'a>> = counts.into_iter().map(purchase).collect();
-    purchases.sort_by_key(|each| Reverse((each.cost(), each.servers)));
-    purchases
 }
 
 fn type_rows(

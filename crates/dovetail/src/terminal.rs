@@ -28,8 +28,12 @@ pub(crate) fn write_list(
     if more > 0 { writeln!(out, "  and {} more", grouped(more as u64)) } else { Ok(()) }
 }
 
-/// Writes rows of equal length, with the first column to the left and the others to the right.
-pub(crate) fn write_columns(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
+/// Writes rows of equal length, with the columns of text to the left and the others to the right.
+pub(crate) fn write_columns(
+    out: &mut dyn Write,
+    rows: &[Vec<String>],
+    is_text: impl Fn(usize) -> bool,
+) -> io::Result<()> {
     let rows: Vec<Vec<_>> =
         rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
@@ -37,7 +41,11 @@ pub(crate) fn write_columns(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Re
         let mut line = String::new();
         for (column, cell) in row.iter().enumerate() {
             let padding = " ".repeat(width(column) - cell.width());
-            line.extend(if column == 0 { [cell, &*padding, ""] } else { ["  ", &padding, cell] });
+            line.extend(if is_text(column) {
+                [cell, &*padding, "  "]
+            } else {
+                [&*padding, cell, "  "]
+            });
         }
         writeln!(out, "{}", line.trim_end())?;
     }

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use dovetail_formats::wording::counted;
+use dovetail_formats::wording::{counted, placed};
 use dovetail_formats::{Source, Verdict, check_plan};
 use dovetail_pack::{Plan, Problem, Status};
 
 use super::Outcome;
 use crate::destination::Destination;
 use crate::inputs::InputArgs;
-use crate::summary::{placed, unplaced_name};
+use crate::summary::unplaced_name;
 use crate::terminal::{tell_notes, write_list};
 
 const MOST_LINES: usize = 50;

@@ -1,6 +1,7 @@
 //! One module for each command, with its `Args` and its `run`.
 
 pub(crate) mod check;
+pub(crate) mod compare;
 pub(crate) mod completions;
 pub(crate) mod pack;
 

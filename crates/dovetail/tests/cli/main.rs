@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod check;
+mod compare;
 mod pack;
+mod report;
 #[cfg(unix)]
 mod signals;
 

@@ -3,6 +3,8 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 
+use serde_json::Value;
+
 use crate::Folder;
 
 fn spawn(folder: &Folder, line: &str) -> Child {
@@ -16,23 +18,37 @@ fn interrupt(child: &Child) {
     assert!(kill.expect("a shell").success());
 }
 
-#[test]
-fn during_the_search_it_keeps_the_best_plan() {
+const HARD: &str = "hard.csv --capacity a=1000,b=1000,c=1000";
+
+/// Interrupts `command` as its search begins, and returns its folder once it has succeeded.
+fn interrupt_search(command: &str) -> Folder {
     // Too many shapes for the gap to close, and a column that draws a note as the search begins.
     let size = |n: u64, salt: u64| 100 + (n + 1) * (n + salt) * 7919 % 100_003 % 400;
     let row = |n| format!("w{n},{},{},{},x\n", size(n, 1), size(n, 50), size(n, 999));
     let folder = Folder::new();
     folder
         .write("hard.csv", &format!("name,a,b,c,note\n{}", (0..3000).map(row).collect::<String>()));
-    let inputs = "hard.csv --capacity a=1000,b=1000,c=1000";
 
-    let mut child = spawn(&folder, &format!("pack {inputs} --time 1h -o plan.json"));
+    let mut child = spawn(&folder, &format!("{command} {HARD} --time 1h -o out.json"));
     let mut note = String::new();
-    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut note).unwrap();
+    BufReader::new(child.stderr.as_mut().expect("a pipe")).read_line(&mut note).expect("a note");
     assert!(note.starts_with("note: "), "{note}");
     interrupt(&child);
-    assert_eq!(child.wait().unwrap().code(), Some(0));
-    folder.run(&format!("check plan.json {inputs}")).exits(0).prints("3,000 replicas");
+    assert_eq!(child.wait().expect("an exit").code(), Some(0));
+    folder
+}
+
+#[test]
+fn during_the_search_it_keeps_the_best_plan() {
+    let folder = interrupt_search("pack");
+    folder.run(&format!("check out.json {HARD}")).exits(0).prints("3,000 replicas");
+}
+
+#[test]
+fn during_a_comparison_it_keeps_the_rows_so_far() {
+    let json: Value = serde_json::from_str(&interrupt_search("compare").read("out.json")).unwrap();
+    assert_eq!(json["results"].as_array().unwrap().len(), 1);
+    assert_eq!(json["results"][0]["interrupted"], true);
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! A comparison as a table for the terminal.
+
+use std::io::{self, Write};
+
+use dovetail_formats::wording::{counted, duration, gap_percent, grouped, percent};
+use dovetail_formats::{Comparison, Trial};
+
+use crate::summary::MOST_RESOURCES;
+use crate::terminal::write_columns;
+
+pub(crate) fn write(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let (scenario, trials) = (comparison.scenario(), comparison.trials());
+    let mut rows = vec![Vec::new(); trials.len() + 1];
+    let mut column = |heading: &str, cell: &dyn Fn(&Trial) -> String| {
+        let cells = std::iter::once(heading.into()).chain(trials.iter().map(cell));
+        rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
+    };
+    column("algorithm", &|trial| trial.algorithm.name().into());
+    column("servers", &|trial| grouped(trial.servers));
+    if let Some(pricing) = scenario.pricing() {
+        // The cost of part of the work is no rival to the cost of all of it.
+        let marked =
+            |trial: &Trial, cost| if trial.is_complete() { cost } else { format!("({cost})") };
+        column("per hour", &|trial| {
+            marked(trial, pricing.show_to(pricing.per_hour(trial.cost), 4))
+        });
+        column("per month", &|trial| marked(trial, pricing.show(pricing.per_month(trial.cost))));
+    }
+    for resource in comparison.fullest_resources(MOST_RESOURCES) {
+        let name = &scenario.problem().resources()[resource];
+        column(name, &|trial| percent(trial.utilization[resource]));
+    }
+    column("gap", &|trial| comparison.gap(trial).map_or("partial".into(), gap_percent));
+    column("unplaced", &|trial| grouped(trial.unplaced));
+    column("time", &|trial| duration(trial.time));
+    column("method", &Trial::method);
+    let last = rows[0].len() - 1;
+    write_columns(out, &rows, |column| column == 0 || column == last)?;
+
+    let Some(bound) = comparison.lower_bound() else { return Ok(()) };
+    let least = match scenario.pricing() {
+        Some(pricing) => {
+            format!("costs less than {} a month", pricing.show(pricing.per_month(bound)))
+        }
+        None => format!("has fewer than {}", counted(bound.to_f64().ceil() as u64, "server")),
+    };
+    writeln!(out, "\nNo complete plan {least}. Each gap is to that bound.")
+}

@@ -1,0 +1,73 @@
+//! The output flags that commands share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use clap::{ValueEnum, ValueHint};
+
+use crate::destination::Destination;
+use crate::inputs::InputArgs;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputArgs {
+    /// How to write the result [default: by the extension of -o, or else table]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// Write the result to this file, whole or not at all
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    output: Option<PathBuf>,
+
+    /// Also write a report: one HTML file that needs no network
+    #[arg(long, value_name = "FILE.html", value_hint = ValueHint::FilePath)]
+    report: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+/// Destinations that are known to be writable.
+pub(crate) struct Outputs {
+    pub(crate) format: Format,
+    pub(crate) result: Destination,
+    report: Option<Destination>,
+}
+
+impl OutputArgs {
+    pub(crate) fn prepare(&self, inputs: &InputArgs) -> anyhow::Result<Outputs> {
+        let output = self.output.as_deref();
+        let format = self.format.or_else(|| Format::of_extension(output?)).unwrap_or(Format::Table);
+        let result = Destination::prepare("-o", output, inputs.paths())?;
+        let prepare = |path| Destination::prepare("--report", Some(path), inputs.paths());
+        let report = self.report.as_deref().map(prepare).transpose()?;
+        ensure!(
+            report.as_ref() != Some(&result),
+            "the result and the report would go to one place; give -o and --report different files"
+        );
+        Ok(Outputs { format, result, report })
+    }
+
+    /// Whether `-o` is given.
+    pub(crate) fn is_redirected(&self) -> bool {
+        self.output.is_some()
+    }
+}
+
+impl Outputs {
+    /// Writes `page`, if a report is wanted.
+    pub(crate) fn write_report(&self, page: impl FnOnce() -> String) -> anyhow::Result<()> {
+        let Some(report) = &self.report else { return Ok(()) };
+        report.write(|out| out.write_all(page().as_bytes()))
+    }
+}
+
+impl Format {
+    fn of_extension(path: &Path) -> Option<Self> {
+        Self::from_str(path.extension()?.to_str()?, true).ok()
+    }
+}
