@@ -7,6 +7,9 @@ use maud::Markup;
 
 use crate::page;
 
+/// In millionths.
+const CENT: u128 = 10_000;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Costs(Option<Pricing>);
 
@@ -40,7 +43,17 @@ impl Costs {
 
     /// The phrase for how far `cost` lies above `lower`.
     pub(crate) fn excess(self, cost: Money, lower: Money) -> String {
-        self.phrase(Money::from_millionths(cost.millionths().saturating_sub(lower.millionths())))
+        let Some(pricing) = self.0 else {
+            return counted(servers(cost).saturating_sub(servers(lower)), "server");
+        };
+        let [high, low] = [cost, lower].map(|each| pricing.per_month(each).millionths());
+        // Readers subtract the rounded figures that they see, and expect the same answer.
+        let in_cents = |millionths: u128| millionths.saturating_add(CENT / 2) / CENT * CENT;
+        let excess = match in_cents(high).saturating_sub(in_cents(low)) {
+            0 => high.saturating_sub(low),
+            rounded => rounded,
+        };
+        format!("{} a month", pricing.show(Money::from_millionths(excess)))
     }
 
     /// `costs less than $70.08 a month`, or `uses fewer than 12 servers`.

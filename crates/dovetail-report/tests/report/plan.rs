@@ -75,10 +75,10 @@ fn an_open_gap_is_put_in_money_and_equal_batches_are_one_group() {
     let web = scenario.problem().workloads().next().unwrap().0;
     let small = scenario.problem().server_types().next().unwrap().0;
     let batches = vec![Batch::new(small, 3, vec![(web, 1)]); 2];
-    let plan = Plan::new(batches, Vec::new(), Money::whole(6), Money::whole(2));
+    let plan = Plan::new(batches, Vec::new(), Money::whole(6), Money::from_millionths(2_000_500));
     let phrases = [
-        "no plan costs less than 1,460.00 a month",
-        "at most 2,920.00 a month",
+        "no plan costs less than 1,460.37 a month",
+        "at most 2,919.63 a month",
         "No one resource binds",
         "6 × small",
     ];
