@@ -5,17 +5,19 @@ mod comparison;
 mod destination;
 mod inputs;
 mod interrupt;
+mod n2a_tables;
 mod outputs;
 mod progress;
 mod search;
 mod summary;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Outcome, check, compare, completions, pack};
+use crate::commands::{Outcome, check, compare, completions, generate, pack, study};
 
 /// A million workloads mean millions of small, scattered allocations. This allocator makes them
 /// faster, and keeps them on huge pages.
@@ -36,6 +38,8 @@ enum Command {
     Pack(pack::Args),
     Compare(compare::Args),
     Check(check::Args),
+    Generate(generate::Args),
+    Study(study::Args),
     Completions(completions::Args),
 }
 
@@ -56,6 +60,8 @@ fn main() -> ExitCode {
         Command::Pack(args) => pack::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Generate(args) => generate::run(&args),
+        Command::Study(args) => study::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
     match outcome {

@@ -41,7 +41,7 @@ pub(crate) struct Outputs {
 impl OutputArgs {
     pub(crate) fn prepare(&self, inputs: &InputArgs) -> anyhow::Result<Outputs> {
         let output = self.output.as_deref();
-        let format = self.format.or_else(|| Format::of_extension(output?)).unwrap_or(Format::Table);
+        let format = self.format.or_else(|| of_extension(output?)).unwrap_or(Format::Table);
         let result = Destination::prepare("-o", output, inputs.paths())?;
         let prepare = |path| Destination::prepare("--report", Some(path), inputs.paths());
         let report = self.report.as_deref().map(prepare).transpose()?;
@@ -66,8 +66,7 @@ impl Outputs {
     }
 }
 
-impl Format {
-    fn of_extension(path: &Path) -> Option<Self> {
-        Self::from_str(path.extension()?.to_str()?, true).ok()
-    }
+/// The format that is named like the extension of `path`.
+pub(crate) fn of_extension<AnyFormat: ValueEnum>(path: &Path) -> Option<AnyFormat> {
+    AnyFormat::from_str(path.extension()?.to_str()?, true).ok()
 }

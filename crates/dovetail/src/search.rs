@@ -3,10 +3,11 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use dovetail_pack::{Algorithm, Options};
+use anyhow::Context;
+use clap::builder::{PossibleValue, TypedValueParser};
+use dovetail_pack::{Algorithm, Options, Problem};
 
-const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+use crate::values::{one_of, parse_percent, parse_time};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
@@ -16,7 +17,7 @@ pub(crate) struct SearchArgs {
     time: Option<Duration>,
 
     /// Stop once the plan is proved this close to the cheapest, such as 0.5% [default: 0%]
-    #[arg(long, value_parser = parse_gap, allow_hyphen_values = true)]
+    #[arg(long, value_parser = parse_percent, allow_hyphen_values = true)]
     gap: Option<f64>,
 
     /// Stop after this much work; the same effort, seed and threads give the same plan
@@ -30,11 +31,29 @@ pub(crate) struct SearchArgs {
     /// Seed the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+
+    /// For n2a: how uneven, from 0 to 1, a group may be and stay together
+    #[arg(long, value_parser = parse_delta, allow_hyphen_values = true, default_value_t = Options::DEFAULT_DELTA)]
+    delta: f64,
+
+    /// For madirs: the weights of resources, such as cpu=2,memory=1 [default: 1 each]
+    #[arg(long, value_parser = parse_weight, value_delimiter = ',')]
+    weights: Vec<(String, f64)>,
 }
 
 impl SearchArgs {
-    pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default().with_seed(self.seed);
+    pub(crate) fn options(&self, problem: &Problem) -> anyhow::Result<Options> {
+        let resources = problem.resources();
+        let mut weights = vec![1.0; resources.len()];
+        for (name, weight) in &self.weights {
+            let unknown = || {
+                format!("--weights: `{name}` is no resource; choose from {}", resources.join(", "))
+            };
+            let resource = resources.iter().position(|each| each.eq_ignore_ascii_case(name));
+            weights[resource.with_context(unknown)?] = *weight;
+        }
+        let mut options =
+            Options::default().with_seed(self.seed).with_delta(self.delta).with_weights(weights);
         if let Some(time) = self.time {
             options = options.with_time(time);
         }
@@ -47,7 +66,7 @@ impl SearchArgs {
         if let Some(threads) = self.threads {
             options = options.with_threads(threads);
         }
-        options
+        Ok(options)
     }
 
     pub(crate) fn time_limit(&self) -> Option<Duration> {
@@ -56,27 +75,20 @@ impl SearchArgs {
 }
 
 pub(crate) fn algorithms() -> impl TypedValueParser<Value = Algorithm> {
-    let value = |each: &Algorithm| PossibleValue::new(each.name()).help(each.description());
-    PossibleValuesParser::new(Algorithm::ALL.iter().map(value)).try_map(|name| {
-        Algorithm::ALL.iter().copied().find(|each| each.name() == name).ok_or("no such algorithm")
-    })
+    one_of(Algorithm::ALL, |each| PossibleValue::new(each.name()).help(each.description()))
 }
 
-fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    let time = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    time.filter(|&time| time <= LONGEST_TIME)
-        .ok_or("write a time of up to a year, such as 500ms, 10s or 2m")
+fn parse_delta(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|delta| (0.0..=1.0).contains(delta))
+        .ok_or("write a number from 0 to 1, such as 0.3")
 }
 
-/// A bare `0.5` could be a half or half a percent, so only 0 may go without the sign.
-fn parse_gap(text: &str) -> Result<f64, &'static str> {
-    let percent = match text.strip_suffix('%') {
-        Some(number) => number.trim().parse().ok(),
-        None => text.parse().ok().filter(|&number| number == 0.0),
-    };
-    let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
-    percent.map(|percent: f64| percent / 100.0).ok_or("write 0% to 100%, with the sign: 0.5%")
+fn parse_weight(text: &str) -> Result<(String, f64), &'static str> {
+    let (name, weight) = text.rsplit_once('=').unwrap_or_default();
+    let weight = weight.trim().parse().ok().filter(|weight| (0.0..=1e6).contains(weight));
+    Some(name.trim().to_owned())
+        .zip(weight)
+        .ok_or("write weights of 0 to 1000000 by resource, such as cpu=2,memory=1")
 }

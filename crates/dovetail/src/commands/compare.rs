@@ -45,12 +45,13 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let scenario = args.inputs.read(None)?;
 
     let cancel = interrupt.cancel_search();
+    let options = args.search.options(scenario.problem())?.with_cancel(cancel.clone());
     tell_notes(scenario.notes());
     let is_chosen = |each: &Algorithm| args.algorithm.is_empty() || args.algorithm.contains(each);
     let chosen: Vec<Algorithm> = Algorithm::ALL.iter().copied().filter(is_chosen).collect();
     let mut comparison = Comparison::new(&scenario);
     for (done, &algorithm) in (1..).zip(&chosen) {
-        let options = args.search.options().with_algorithm(algorithm).with_cancel(cancel.clone());
+        let options = options.clone().with_algorithm(algorithm);
         let label = format!("{} ({done} of {}) ", algorithm.name(), chosen.len());
         let search =
             progress::follow(scenario.problem(), options, args.search.time_limit(), &label)?;

@@ -3,7 +3,9 @@
 pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod completions;
+pub(crate) mod generate;
 pub(crate) mod pack;
+pub(crate) mod study;
 
 /// How a command ended, when its input was good.
 pub(crate) enum Outcome {

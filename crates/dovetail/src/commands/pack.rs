@@ -1,7 +1,10 @@
 //! `dovetail pack`.
 
+use std::io::Write;
+
+use anyhow::ensure;
 use dovetail_formats::{write_csv, write_json};
-use dovetail_pack::{Algorithm, Status};
+use dovetail_pack::{Algorithm, Status, n2a_tables};
 use dovetail_report::PlanReport;
 
 use super::Outcome;
@@ -28,6 +31,10 @@ pub(crate) struct Args {
     #[arg(default_value = Algorithm::default().name())]
     algorithm: Algorithm,
 
+    /// With --algorithm n2a: show its element tables and labels
+    #[arg(long, help_heading = "Search")]
+    explain: bool,
+
     #[command(flatten)]
     outputs: OutputArgs,
 }
@@ -47,19 +54,31 @@ Columns:
 Ctrl-C ends the search and keeps the best plan.";
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
+    ensure!(
+        !args.explain || args.algorithm == Algorithm::N2a,
+        "--explain shows the tables of N2A; add --algorithm n2a"
+    );
     let interrupt = Interrupt::install()?;
     let outputs = args.outputs.prepare(&args.inputs)?;
     let scenario = args.inputs.read(None)?;
 
-    let options = args.search.options().with_algorithm(args.algorithm);
+    let options = args.search.options(scenario.problem())?.with_algorithm(args.algorithm);
     let options = options.with_cancel(interrupt.cancel_search());
     tell_notes(scenario.notes());
     let problem = scenario.problem();
+    let tables = args.explain.then(|| n2a_tables(problem, &options)).flatten();
     let Search { plan, history, time } =
         progress::follow(problem, options, args.search.time_limit(), "")?;
 
+    let explain = |out: &mut dyn Write| {
+        tables.iter().try_for_each(|tables| crate::n2a_tables::write(&scenario, tables, out))
+    };
+    if outputs.format != Format::Table {
+        // With standard error closed there is nobody left to tell.
+        explain(&mut std::io::stderr()).ok();
+    }
     outputs.result.write(|out| match outputs.format {
-        Format::Table => summary::write(&scenario, &plan, out),
+        Format::Table => explain(out).and_then(|()| summary::write(&scenario, &plan, out)),
         Format::Json => write_json(&scenario, &plan, out),
         Format::Csv => write_csv(&scenario, &plan, out),
     })?;

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod check;
+mod classic;
 mod compare;
 mod pack;
 mod report;
