@@ -25,6 +25,8 @@ struct Cli {
 enum Part {
     /// Generated workloads, from 10,000 to 10 million replicas (the default)
     Scale,
+    /// Every algorithm on 100,000 generated requests
+    Classic,
     /// A folder of .vbp files, or of folders with workloads.csv, catalog.csv and maybe rules.csv
     Folder(instances::Args),
     /// Plain first-fit decreasing on a generated table, as a process of its own
@@ -35,6 +37,7 @@ enum Part {
 fn main() -> anyhow::Result<()> {
     match Cli::parse().part.unwrap_or(Part::Scale) {
         Part::Scale => scale::run(),
+        Part::Classic => scale::classic(),
         Part::Folder(args) => instances::run(&args),
         Part::FirstFit { table, capacity } => first_fit::run(&table, capacity),
     }

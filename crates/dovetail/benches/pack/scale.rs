@@ -4,12 +4,17 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use dovetail_pack::Algorithm;
+
 use crate::run::{Figures, Measured, measure, over, pack};
 
 /// Short runs are repeated, and the one of median time counts.
 const REPEATS: usize = 5;
+const HEADINGS: &str = "\
+| Workloads | Server | Method | Servers | Over the volume bound | Time | Memory |
+|--:|--:|---|--:|--:|--:|--:|";
 
-/// A table of workloads with three resources, each uniform from 1 to half a server.
+/// A table of workloads with three resources, each uniform from 1 to some largest amount.
 struct Uniform {
     path: PathBuf,
     count: usize,
@@ -19,15 +24,20 @@ struct Uniform {
 }
 
 impl Uniform {
-    fn write(folder: &Path, count: usize, capacity: u32, seed: u64) -> anyhow::Result<Self> {
+    fn write(
+        folder: &Path,
+        count: usize,
+        (largest, capacity): (u32, u32),
+        seed: u64,
+    ) -> anyhow::Result<Self> {
         let mut rng = fastrand::Rng::with_seed(seed);
         let (mut text, mut totals) = (String::from("name,a,b,c\n"), [0u64; 3]);
         for row in 0..count {
-            let demand = [(); 3].map(|()| rng.u32(1..=capacity / 2));
+            let demand = [(); 3].map(|()| rng.u32(1..=largest));
             writeln!(text, "w{row},{},{},{}", demand[0], demand[1], demand[2])?;
             totals.iter_mut().zip(demand).for_each(|(total, need)| *total += u64::from(need));
         }
-        let path = folder.join(format!("{count}-{capacity}-{seed}.csv"));
+        let path = folder.join(format!("{count}-{largest}-{seed}.csv"));
         std::fs::write(&path, text)?;
         let volume_bound = totals.into_iter().fold(0, u64::max).div_ceil(capacity.into()) as f64;
         Ok(Self { path, count, capacity, volume_bound })
@@ -69,11 +79,26 @@ fn median<T: for<'a> serde::Deserialize<'a>>(
     Ok(runs.swap_remove(repeats / 2))
 }
 
+/// Every classic algorithm on 100,000 requests: the N2A paper's small ones, and larger ones.
+pub(crate) fn classic() -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    println!("{HEADINGS}");
+    for largest in [10, 50] {
+        let requests = Uniform::write(folder.path(), 100_000, (largest, 100), 1)?;
+        requests.pack("--algorithm n2a --delta 0.3", 1)?;
+        for algorithm in Algorithm::ALL {
+            requests.pack(&format!("--algorithm {} --time 2s", algorithm.name()), 1)?;
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn run() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
-    let uniform = |count, capacity, seed| Uniform::write(folder.path(), count, capacity, seed);
-    println!("| Workloads | Server | Method | Servers | Over the volume bound | Time | Memory |");
-    println!("|--:|--:|---|--:|--:|--:|--:|");
+    let uniform = |count, capacity: u32, seed| {
+        Uniform::write(folder.path(), count, (capacity / 2, capacity), seed)
+    };
+    println!("{HEADINGS}");
     let coarse = uniform(100_000, 100, 1)?;
     let speed_up = coarse.first_fit()? / coarse.pack("--gap 0.28%", REPEATS)?;
     let smaller = uniform(100_000, 1000, 1)?.pack("--gap 0.5%", REPEATS)?;
