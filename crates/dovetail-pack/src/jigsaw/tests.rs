@@ -43,7 +43,7 @@ fn the_index_finds_what_a_plain_scan_does_as_pieces_come_and_go() {
 }
 
 #[test]
-fn the_scalar_path_builds_the_same_packing() {
+fn every_simd_path_builds_the_same_packing() {
     for seed in 0..20 {
         let instance = testing::instance(seed, 400, 3);
         let guide = testing::guide(&instance);
@@ -52,6 +52,6 @@ fn the_scalar_path_builds_the_same_packing() {
                 pack(&instance, &guide, Care::level(2), &mut Rng::with_seed(seed), budget).bins
             })
         };
-        assert_eq!(build(), simd::on_scalar_path(build));
+        simd::assert_paths_agree(build);
     }
 }

@@ -122,7 +122,7 @@ fn the_scan_finds_the_exchange_that_a_plain_search_does() {
             .0
         };
         assert_eq!(scan().map_or(f32::INFINITY, |exchange| exchange.change), least);
-        assert_eq!(scan(), simd::on_scalar_path(scan));
+        simd::assert_paths_agree(scan);
         scans += 1;
     }
     assert!(scans > 30);

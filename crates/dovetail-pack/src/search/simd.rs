@@ -87,22 +87,27 @@ pub(crate) fn unless_over<S: Simd>(simd: S, excess: S::f32s, value: S::f32s) -> 
 #[inline(always)]
 pub(crate) fn run<Kernel: pulp::WithSimd>(kernel: Kernel) -> Kernel::Output {
     #[cfg(test)]
-    if SCALAR_ONLY.get() {
-        return pulp::Scalar::new().vectorize(kernel);
+    match FORCED_LANES.get() {
+        Some(1) => return pulp::Scalar::new().vectorize(kernel),
+        Some(_) => return pulp::Scalar128b.vectorize(kernel),
+        None => {}
     }
     pulp::Arch::new().dispatch(kernel)
 }
 
 #[cfg(test)]
 thread_local! {
-    static SCALAR_ONLY: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    static FORCED_LANES: std::cell::Cell<Option<usize>> = const { std::cell::Cell::new(None) };
 }
 
-/// Runs `step` with this thread's kernels on the scalar path.
+/// Checks that `step` gives the same on this machine's path, on the scalar one, and on vectors of
+/// four as Arm has.
 #[cfg(test)]
-pub(crate) fn on_scalar_path<T>(step: impl FnOnce() -> T) -> T {
-    SCALAR_ONLY.set(true);
-    let result = step();
-    SCALAR_ONLY.set(false);
-    result
+pub(crate) fn assert_paths_agree<T: PartialEq + std::fmt::Debug>(step: impl Fn() -> T) {
+    let [scalar, narrow, own] = [Some(1), Some(4), None].map(|lanes| {
+        FORCED_LANES.set(lanes);
+        step()
+    });
+    assert_eq!(own, scalar);
+    assert_eq!(own, narrow);
 }
