@@ -14,13 +14,14 @@ use crate::select::Group;
 use crate::{Figures, Generation, Method, Objective, Options, SelectError, limits};
 
 const DEFAULT_POPULATION: usize = 40;
-/// Mutations and fresh combinations in a generation, as shares of the population. There are as
-/// many crossovers, of two children each, as there are individuals.
+/// Crossovers, mutations and fresh combinations in a generation, for each individual. The paper
+/// gives no rates.
+const CROSSOVER_RATE: f64 = 2.0;
 const MUTATION_RATE: f64 = 0.1;
-const FRESH_RATE: f64 = 0.5;
+const FRESH_RATE: f64 = 1.0;
 /// Rescaled fitness is raised to this power. A wheel in plain proportion hardly prefers the better
 /// of two good individuals once a bad one has set the scale.
-const SELECTION_POWER: i32 = 4;
+const SELECTION_POWER: i32 = 3;
 
 #[derive(Clone, Debug)]
 struct Individual {
@@ -126,7 +127,8 @@ impl Breeder<'_> {
 
     /// As many evaluations as [`breed`](Self::breed) could make, all of them random.
     fn guess(&mut self, size: usize) -> Vec<Individual> {
-        (0..size + share_of(size, FRESH_RATE)).for_each(|_| _ = self.fresh());
+        let evaluations = 2 * share_of(size, CROSSOVER_RATE) + share_of(size, FRESH_RATE);
+        (size..evaluations).for_each(|_| _ = self.fresh());
         (0..size).map(|_| self.fresh()).collect()
     }
 
@@ -136,7 +138,7 @@ impl Breeder<'_> {
             (0..share_of(size, FRESH_RATE)).map(|_| self.fresh()).collect();
         pool.extend(fresh);
         let parents = pool.len();
-        for _ in 0..size {
+        for _ in 0..share_of(size, CROSSOVER_RATE) {
             let (a, b) = (self.rng.usize(..parents), self.rng.usize(..parents));
             let children = self.cross(&pool[a], &pool[b]);
             pool.extend(children.into_iter().flatten());

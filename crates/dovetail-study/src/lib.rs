@@ -10,10 +10,12 @@
 //! # Ok::<(), dovetail_study::StudyError>(())
 //! ```
 
+mod ega;
 mod findings;
 mod generate;
 mod n2a;
 
+pub use ega::EgaStudy;
 pub use findings::Findings;
 pub use generate::{Distribution, Recipe, Synthetic};
 pub use n2a::N2aStudy;
@@ -46,6 +48,12 @@ pub enum StudyError {
     /// The solver failed.
     #[error(transparent)]
     Solve(#[from] dovetail_pack::SolveError),
+    /// A cluster or a request was refused.
+    #[error(transparent)]
+    Cluster(#[from] dovetail_block::InvalidInput),
+    /// No block was found.
+    #[error(transparent)]
+    Select(#[from] dovetail_block::SelectError),
 }
 
 fn check_range(name: &'static str, value: u64, least: u64, most: u64) -> Result<(), StudyError> {

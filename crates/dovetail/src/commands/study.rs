@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::ValueHint;
 use dovetail_formats::wording::{counted, grouped};
-use dovetail_study::{Findings, N2aStudy, StudyError};
+use dovetail_study::{EgaStudy, Findings, N2aStudy, StudyError};
 
 use super::Outcome;
 use crate::destination::Destination;
@@ -44,6 +44,16 @@ enum Study {
         #[arg(long, value_name = "N", default_value_t = 0)]
         seed: u64,
     },
+    /// The extended genetic algorithm, against the exact answer and random search
+    Ega {
+        /// The runs for each request and population
+        #[arg(long, value_name = "N", default_value_t = EgaStudy::default().seeds)]
+        seeds: u64,
+
+        /// The generations of each run
+        #[arg(long, value_name = "N", default_value_t = EgaStudy::default().generations)]
+        generations: usize,
+    },
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
@@ -54,6 +64,11 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
             (study.requests, study.max, study.time, study.seed) = (requests, max, time, seed);
             let progress = |requests| tell("running", &format!("{} requests", grouped(requests)));
             publish(output.unwrap_or("study-n2a".as_ref()), || study.run(progress))
+        }
+        Study::Ega { seeds, generations } => {
+            let mut study = EgaStudy::default();
+            (study.seeds, study.generations) = (seeds, generations);
+            publish(output.unwrap_or("study-ega".as_ref()), || study.run())
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The classic algorithms' flags, `generate` and `study n2a`.
+//! The classic algorithms' flags, `generate` and `study`.
 
 use crate::Folder;
 
@@ -54,4 +54,13 @@ fn the_study_writes_a_row_for_every_run_and_its_charts() {
         );
     }
     assert!(folder.read("out/rivals-rent.svg").contains("madirs"));
+}
+
+#[test]
+fn the_genetic_study_writes_a_row_for_every_generation_and_its_charts() {
+    let folder = Folder::new();
+    folder.run("study ega --seeds 3 --generations 4").exits(0).prints("30:20:20:20:10");
+    assert_eq!(folder.read("study-ega/generations.csv").lines().count(), 1 + 3 * 4 * 5);
+    assert!(folder.read("study-ega/fitness-5-nodes.svg").contains("random, population 40"));
+    folder.run("study ega --seeds 0").exits(2).tells("the number of seeds is 0");
 }
