@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use dovetail_block::InvalidInput;
 use dovetail_pack::ProblemError;
 
 use crate::wording::quote;
@@ -197,6 +198,52 @@ pub(crate) enum Fault {
     VbpBadCount { value: String, what: &'static str, limit: usize },
     #[error("{} follows the last item; remove it, or correct the number of items", quote(.0))]
     VbpLeftOver(String),
+
+    // Node lists
+    #[error(
+        "there is no `capacity`, `speed` or `gflops` column among {0}; add one, or name one with --speed"
+    )]
+    NoSpeedColumn(String),
+    #[error("{file} has no column {}; choose from {known}", quote(.name))]
+    UnknownColumn { file: String, name: String, known: String },
+    #[error("the speed is empty; write a number above 0, or delete the row")]
+    NoSpeed,
+    #[error("{} is not a speed; write a number above 0, or delete the row", quote(.0))]
+    BadSpeed(String),
+    #[error("{} and {} on line {line} differ in unit; give every speed in one unit", quote(.value), quote(.other))]
+    MixedSpeeds { value: String, other: String, line: usize },
+    #[error("it names none of the nodes of {file}, such as {}; use the same names", quote(.example))]
+    NoMeasuredNode { file: String, example: String },
+    #[error(transparent)]
+    Cluster(#[from] InvalidInput),
+
+    // Slurm
+    #[error("it lists no nodes; give the output of `scontrol show nodes`")]
+    NoNodes,
+    #[error("{} is not a host range; write one such as `n[01-16,20]`", quote(.0))]
+    BadHostRange(String),
+    #[error("{} is not KEY=VALUE; correct it, or put a value with spaces in double quotes", quote(.0))]
+    BadSetting(String),
+    #[error("`{0}` belongs to no node; start the line with `NodeName=`, or end the last with `\\`")]
+    StraySetting(&'static str),
+    #[error("the node {} has no `{key}`; export the list again, whole", quote(.node))]
+    IncompleteNode { node: String, key: &'static str },
+    #[error(
+        "this JSON cannot be read as Slurm's nodes: {0}; give the output of `scontrol show nodes`"
+    )]
+    NotSlurmJson(String),
+    #[error("this is the summary that `sinfo` prints; give the output of `scontrol show nodes`")]
+    SinfoSummary,
+
+    // Requests for blocks
+    #[error("share {position} is {}; write numbers above 0, such as `50:30:20` or `4x10:2x30`", quote(.value))]
+    BadShare { position: usize, value: String },
+    #[error("{} is not a requirement; write such as `memory>=64Gi arch=x86_64|aarch64`", quote(.0))]
+    BadNodeRequirement(String),
+    #[error("{} cannot be compared with {other}; give both a unit of one kind, as in `memory>=64Gi` and `memory_gib`", quote(.value))]
+    Incomparable { value: String, other: String },
+    #[error("{} cannot be a host name; use letters, digits, `-`, `_` and `.`, or another --format", quote(.0))]
+    NotAHostName(String),
 
     // Plans
     #[error("this is not a plan: {0}; write one with `dovetail pack --format json`")]

@@ -20,6 +20,23 @@
 //! assert!(matches!(verdict, Verdict::Valid(_)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! For a block of nodes, read [`NodeInputs`] into a [`NodeList`], narrow that to a [`Shortlist`],
+//! and pick a [`Proposal`] from it.
+//!
+//! ```
+//! use dovetail_block::{Options, Request};
+//! use dovetail_formats::{NodeInputs, Proposal, Source, parse_shares};
+//!
+//! let conf = "NodeName=big[1-2] CPUs=64 RealMemory=256000\nNodeName=small CPUs=32 RealMemory=64000";
+//! let list = NodeInputs::new(Source::new("slurm.conf", conf)).read()?;
+//! let shortlist = list.shortlist(&"memory>=32Gi".parse()?, None)?;
+//! let request = Request::new(parse_shares("1:2")?)?;
+//!
+//! let proposal = Proposal::select(&shortlist, &request, &Options::default())?;
+//! assert_eq!(proposal.host_file()?, "small\nbig1\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 // Bytes become a `table`, the readers in `read` turn tables into `sheets`, and `assemble` joins
 // the sheets into a problem. A format that is no table needs only to produce sheets.
@@ -27,8 +44,10 @@ mod assemble;
 mod bill;
 mod comparison;
 mod error;
+mod nodes;
 mod plan;
 mod pricing;
+mod proposal;
 mod quantity;
 mod read;
 mod scenario;
@@ -40,8 +59,12 @@ pub mod wording;
 pub use bill::{Bill, Purchase};
 pub use comparison::{Comparison, Trial};
 pub use error::InputError;
+pub use nodes::{
+    ListedNode, NodeInputs, NodeList, NodeState, Requirements, Shortlist, parse_shares,
+};
 pub use plan::{Verdict, check_plan, write_csv, write_json};
 pub use pricing::Pricing;
+pub use proposal::{Proposal, Ranks};
 pub use read::Inputs;
 pub use scenario::Scenario;
 pub use source::Source;

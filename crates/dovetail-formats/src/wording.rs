@@ -76,6 +76,37 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// To three significant digits, or to a whole number if that has more.
+pub fn rounded(value: f64) -> String {
+    let places = (2.0 - value.log10().floor()).clamp(0.0, 18.0) as usize;
+    let text = group_digits(&format!("{value:.places$}"));
+    if places == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
+}
+
+/// A speed or a capacity: to a tenth, or to three significant digits if that is finer.
+pub fn power(value: f64) -> String {
+    if value < 100.0 {
+        rounded(value)
+    } else {
+        group_digits(format!("{value:.1}").trim_end_matches(".0"))
+    }
+}
+
+/// A class of nodes as a Roman numeral, for as far as those go.
+pub fn roman(class: usize) -> String {
+    const PLACES: [[&str; 10]; 3] = [
+        ["", "C", "CC", "CCC", "CD", "D", "DC", "DCC", "DCCC", "CM"],
+        ["", "X", "XX", "XXX", "XL", "L", "LX", "LXX", "LXXX", "XC"],
+        ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"],
+    ];
+    if !(1..4000).contains(&class) {
+        return class.to_string();
+    }
+    let [hundreds, tens, ones] = PLACES;
+    [&"M".repeat(class / 1000), hundreds[class / 100 % 10], tens[class / 10 % 10], ones[class % 10]]
+        .concat()
+}
+
 /// `12 ms`, `1.50 s`.
 pub fn duration(time: Duration) -> String {
     match time.as_millis() {
@@ -102,6 +133,11 @@ pub fn group_digits(decimal: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn classes_are_roman_until_the_numerals_run_out() {
+        assert_eq!([1, 4, 49, 1994, 4000].map(roman), ["I", "IV", "XLIX", "MCMXCIV", "4000"]);
+    }
 
     #[test]
     fn only_whole_thousands_are_grouped() {

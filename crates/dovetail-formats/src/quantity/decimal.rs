@@ -96,6 +96,12 @@ impl Decimal {
         exponent.min(0).unsigned_abs()
     }
 
+    /// The nearest float, which may be infinite.
+    pub(crate) fn to_f64(self) -> f64 {
+        // Parsing rounds once, so that `537.6` and `537.60` are one number.
+        format!("{}e{}", self.digits, self.exponent).parse().unwrap_or(f64::INFINITY)
+    }
+
     pub(crate) fn is_zero(self) -> bool {
         self.digits == 0
     }

@@ -3,7 +3,7 @@
 use dovetail_pack::Amount;
 
 use super::{Dimension, Kind, Unit};
-use crate::wording::group_digits;
+use crate::wording::rounded;
 
 const BINARY_SIZES: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const DECIMAL_SIZES: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
@@ -61,13 +61,6 @@ impl Scale {
             _ => number,
         }
     }
-}
-
-/// To three significant digits, or to a whole number if that has more.
-fn rounded(value: f64) -> String {
-    let places = (2.0 - value.log10().floor()).clamp(0.0, 18.0) as usize;
-    let text = group_digits(&format!("{value:.places$}"));
-    if places == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
 }
 
 fn decimal(value: u128, places: u32) -> String {

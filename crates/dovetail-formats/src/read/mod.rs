@@ -2,7 +2,7 @@
 
 mod capacity;
 mod quantities;
-mod requirement;
+pub(crate) mod requirement;
 mod resources;
 mod rules;
 mod servers;

@@ -21,8 +21,8 @@ impl<'a> Column<'a> {
 
     /// Where its heading is.
     pub(crate) fn place(self) -> Place {
-        let line = self.table.place().line(self.table.header_line);
-        line.column(self.index + 1).heading(&self.heading().text)
+        let number = if self.table.has_column_numbers { self.index + 1 } else { 0 };
+        self.table.header().column(number).heading(&self.heading().text)
     }
 
     pub(crate) fn error(self, row: Row<'_>, fault: Fault) -> InputError {

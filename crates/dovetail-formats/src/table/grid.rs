@@ -81,6 +81,10 @@ impl Grid {
         self.rows.len()
     }
 
+    pub(crate) fn row(&self, index: usize) -> Row<'_> {
+        self.rows[index].row(&self.text, &self.bounds)
+    }
+
     pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> + Clone {
         self.rows.iter().map(|span| span.row(&self.text, &self.bounds))
     }

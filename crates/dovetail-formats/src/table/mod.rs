@@ -9,7 +9,7 @@ mod grid;
 mod heading;
 mod layout;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 pub(crate) use column::Column;
 pub(crate) use grid::{Grid, Row};
@@ -42,10 +42,12 @@ pub(crate) struct Table {
     name_column: usize,
     grid: Grid,
     schema: &'static Schema,
+    /// Whether the columns are those of the file, so that their numbers help to find a cell.
+    has_column_numbers: bool,
     /// The decimal mark to assume when the table's numbers show none.
     usual_mark: Option<char>,
     /// For each column, the decimal marks that bear on it; found when first needed.
-    marks: Vec<OnceCell<Vec<char>>>,
+    marks: Vec<OnceLock<Vec<char>>>,
 }
 
 impl Table {
@@ -124,17 +126,23 @@ impl Table {
         let mut table = Self {
             name: name.into(),
             header_line,
-            marks: vec![OnceCell::new(); headings.len()],
+            marks: vec![OnceLock::new(); headings.len()],
             headings,
             name_column: 0,
             grid,
             schema,
+            has_column_numbers: true,
             usual_mark: Some('.'),
         };
         let named = |name| table.column(&[name]).transpose();
         let names = schema.names.iter().copied().find_map(named).transpose()?;
         table.name_column = names.ok_or_else(|| table.missing(schema.names))?.index;
         Ok(table)
+    }
+
+    /// For a table that was made from a file which has no columns.
+    pub(crate) fn without_column_numbers(self) -> Self {
+        Self { has_column_numbers: false, ..self }
     }
 
     fn check_rows(&self) -> Result<(), InputError> {
@@ -156,6 +164,10 @@ impl Table {
 
     pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         self.grid.rows()
+    }
+
+    pub(crate) fn row(&self, index: usize) -> Row<'_> {
+        self.grid.row(index)
     }
 
     pub(crate) fn columns(&self) -> impl Iterator<Item = Column<'_>> {
@@ -194,7 +206,12 @@ impl Table {
 
     fn missing(&self, names: &[&'static str]) -> InputError {
         let found = list(&self.headings.iter().map(|each| &each.text).collect::<Vec<_>>());
-        self.place().line(self.header_line).error(Fault::MissingColumn { wanted: names[0], found })
+        self.header().error(Fault::MissingColumn { wanted: names[0], found })
+    }
+
+    /// Where the column names are.
+    pub(crate) fn header(&self) -> Place {
+        self.place().line(self.header_line)
     }
 }
 

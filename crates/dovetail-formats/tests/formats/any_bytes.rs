@@ -1,10 +1,16 @@
 //! No input makes a reader panic: each is read, or refused with the name of a file.
 
-use dovetail_formats::{Inputs, Source, Verdict, check_plan, write_csv, write_json};
+use dovetail_block::{Options, Request};
+use dovetail_formats::{
+    InputError, Inputs, NodeInputs, Proposal, Source, Verdict, check_plan, parse_shares, write_csv,
+    write_json,
+};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use crate::nodes::TABLE;
+use crate::slurm::{CONF, GROUPS_JSON, NODES_JSON, SCONTROL};
 use crate::{Files, pack};
 
 const GOOD: Files<'static> = Files {
@@ -22,7 +28,7 @@ const PLAN: &str = r#"{"format": 1, "status": "partial", "cost": 0.25, "lower_bo
 
 /// Pieces that mean something to some reader, split at `~`.
 const PIECES: &str = ",~;~\t~\n~\r~\"~'~ ~.~0~1~9~000~-~e~e99~e-99~=~!~|~é~\u{a0}~\u{feff}~\0~m~\
-    Gi~$~Total~\nTotal,9\n~cpu~name~18446744073709551615~0.00000000000000000001~{~]";
+    Gi~$~Total~\nTotal,9\n~cpu~name~18446744073709551615~0.00000000000000000001~{~]~[~\\~#~:~x~(~>";
 
 /// `text` with a few stretches replaced by pieces or by raw bytes.
 fn damaged(text: &'static str) -> impl Strategy<Value = Vec<u8>> {
@@ -56,6 +62,25 @@ fn exercise(inputs: Inputs) -> Result<(), TestCaseError> {
     Ok(())
 }
 
+/// Reads nodes, and writes their block in every form, if there is one.
+fn propose(inputs: NodeInputs, require: &str, shares: &str) -> Result<(), InputError> {
+    let list = inputs.read()?;
+    let shortlist = list.shortlist(&require.parse()?, Some("state"))?;
+    let Ok(request) = Request::new(parse_shares(shares)?) else { return Ok(()) };
+    if let Ok(proposal) = Proposal::select(&shortlist, &request, &Options::default()) {
+        let processes: usize = proposal.ranks().iter().map(|ranks| ranks.count).sum();
+        assert_eq!(processes, request.shares().len());
+        assert!(proposal.description().iter().all(|(_, text)| !text.contains("NaN")));
+        proposal.write_json(std::io::sink()).expect("a sink takes anything");
+        proposal.slurm_script()?;
+    }
+    Ok(())
+}
+
+fn names_its_source(result: Result<(), InputError>) -> bool {
+    result.err().is_none_or(|error| error.file() == "damaged" || error.file().starts_with("--"))
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
@@ -80,6 +105,31 @@ proptest! {
     fn capacity_and_rules(capacity in damaged(GOOD.capacity), rules in damaged(GOOD.rules)) {
         exercise(Files { capacity: &String::from_utf8_lossy(&capacity), ..GOOD }.inputs())?;
         exercise(Files { rules: &String::from_utf8_lossy(&rules), ..GOOD }.inputs())?;
+    }
+
+    #[test]
+    fn node_lists(
+        lists in [TABLE, SCONTROL, CONF, NODES_JSON, GROUPS_JSON].map(damaged),
+        noise in any::<Vec<u8>>(),
+    ) {
+        for bytes in lists.into_iter().chain([noise]) {
+            let inputs = NodeInputs::new(Source::new("damaged", bytes));
+            prop_assert!(names_its_source(propose(inputs, "memory>=1Gi", "1")));
+        }
+    }
+
+    #[test]
+    fn speeds_requirements_and_shares(
+        speeds in damaged(TABLE),
+        require in damaged("memory>=1.5Gi arch!='a b'|c"),
+        shares in damaged("2x1.5:3"),
+    ) {
+        let good = || NodeInputs::new(Source::new("damaged", TABLE));
+        let mut measured = good();
+        measured.speeds = Some(Source::new("damaged", speeds));
+        prop_assert!(names_its_source(propose(measured, "", "1")));
+        prop_assert!(names_its_source(propose(good(), &String::from_utf8_lossy(&require), "1")));
+        prop_assert!(names_its_source(propose(good(), "", &String::from_utf8_lossy(&shares))));
     }
 
     #[test]

@@ -1,9 +1,12 @@
 //! The readers and writers, through the crate's public interface.
 
 mod any_bytes;
+mod nodes;
 mod plans;
 mod problems;
+mod proposals;
 mod refusals;
+mod slurm;
 mod tables;
 
 use dovetail_formats::{InputError, Inputs, Scenario, Source};

@@ -1,0 +1,122 @@
+//! Node lists, and what users ask of them.
+//!
+//! Slurm's formats are first turned into a table, so that all that follows knows only tables.
+
+mod columns;
+mod hostlist;
+mod require;
+mod shares;
+mod shortlist;
+mod slurm;
+mod speeds;
+mod state;
+
+use std::fmt;
+
+pub(crate) use hostlist::{LONGEST_HOST_NAME, fold};
+pub use require::Requirements;
+pub use shares::parse_shares;
+pub use shortlist::Shortlist;
+pub use state::NodeState;
+
+use crate::table::Table;
+use crate::{InputError, Source};
+
+/// The inputs that describe a cluster.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NodeInputs {
+    /// A table, slurm.conf, or the output of `scontrol show nodes` or `sinfo --json`.
+    pub nodes: Source,
+    /// A table of measured speeds by node name, which replace those of `nodes`.
+    pub speeds: Option<Source>,
+    /// The column that holds the speed: of `speeds` if that is given, or else of `nodes`.
+    pub speed_column: Option<String>,
+}
+
+impl NodeInputs {
+    /// This list, with its own speeds.
+    pub fn new(nodes: Source) -> Self {
+        Self { nodes, speeds: None, speed_column: None }
+    }
+
+    /// Reads the list, in the format that its content shows.
+    ///
+    /// # Errors
+    /// The first thing that is wrong or ambiguous.
+    pub fn read(self) -> Result<NodeList, InputError> {
+        let mut notes = Vec::new();
+        let text = self.nodes.decode(&mut notes)?;
+        let (table, is_slurm) = match slurm::read(&text, &mut notes)? {
+            Some(table) => (table, true),
+            None => (Table::parse(text, &columns::SCHEMA, &mut notes)?, false),
+        };
+        columns::index_names(&table)?;
+
+        let mut column = self.speed_column.as_deref();
+        let speeds = if let Some(source) = self.speeds {
+            let measured = Table::parse(source.decode(&mut notes)?, &columns::SCHEMA, &mut notes)?;
+            speeds::join(&table, &measured, column, &mut notes)?
+        } else {
+            if is_slurm && column.is_none() {
+                column = Some(slurm::CPUS);
+                notes.push(format!(
+                    "{}: Slurm knows no speeds, so each node's CPU count stands for its speed; \
+                     give measured ones with --speeds",
+                    table.name
+                ));
+            }
+            speeds::read(&table, column, &mut notes)?.into_iter().map(Some).collect()
+        };
+        let states = state::read(&table, &mut notes)?;
+        Ok(NodeList { table, speeds, states, notes })
+    }
+}
+
+/// The nodes of a cluster, free or not, in the order of their file.
+pub struct NodeList {
+    table: Table,
+    speeds: Vec<Option<f64>>,
+    states: Vec<NodeState>,
+    notes: Vec<String>,
+}
+
+/// One node of a [`NodeList`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ListedNode<'a> {
+    /// Its name, which no other node has.
+    pub name: &'a str,
+    /// Its speed, unless a table of measured speeds leaves it out.
+    pub speed: Option<f64>,
+    /// Whether it is free.
+    pub state: NodeState,
+    /// The heading and the text of each of its cells that is not empty.
+    pub attributes: Vec<(&'a str, &'a str)>,
+}
+
+impl NodeList {
+    /// Every node.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = ListedNode<'_>> {
+        self.table.rows().enumerate().map(|(index, row)| {
+            let headings = self.table.columns().map(|column| column.heading().text.as_str());
+            ListedNode {
+                name: self.table.names().text(row),
+                speed: self.speeds[index],
+                state: self.states[index],
+                attributes: headings.zip(row.cells()).filter(|cell| !cell.1.is_empty()).collect(),
+            }
+        })
+    }
+
+    /// What was assumed or left out in reading.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+impl fmt::Debug for NodeList {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.nodes()).finish()
+    }
+}

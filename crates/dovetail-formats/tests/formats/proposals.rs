@@ -1,0 +1,54 @@
+//! Blocks in words, and as Slurm commands.
+
+use dovetail_block::{Options, Request};
+use dovetail_formats::{Proposal, Requirements, parse_shares};
+
+use crate::assert_says;
+use crate::nodes::read;
+
+fn proposed<T>(nodes: &str, shares: &str, look: impl FnOnce(&Proposal<'_>) -> T) -> T {
+    let list = read(nodes);
+    let shortlist = list.shortlist(&Requirements::default(), None).expect("a shortlist");
+    let request = Request::new(parse_shares(shares).expect("shares")).expect("a request");
+    look(&Proposal::select(&shortlist, &request, &Options::default()).expect("a block"))
+}
+
+#[test]
+fn the_supply_is_put_in_words() {
+    for (speed, spec) in [(48, "under-spec"), (50, "on-spec"), (51, "over-spec")] {
+        let nodes = format!("name,speed,state\na,100,busy\nb,{speed},free\nc,{speed},free\n");
+        assert_eq!(proposed(&nodes, "1:1", |proposal| proposal.spec()), spec);
+    }
+}
+
+#[test]
+fn a_large_block_lists_like_neighbours_together() {
+    let nodes = "NodeName=a[01-30] CPUs=4\nNodeName=b[1-2] CPUs=8";
+    let rows = proposed(nodes, "2x2:30x1", |proposal| proposal.ranks());
+    let rows: Vec<_> = rows.iter().map(|row| (&*row.label, &*row.nodes, row.class)).collect();
+    assert_eq!(rows, [("0-1", "b[1-2]", 1), ("2-31", "a[01-30]", 2)]);
+}
+
+#[test]
+fn the_script_names_the_partitions_that_hold_every_node() {
+    let nodes = "name,speed,partitions\na,1,\"x,it's\"\nb,1,\"it's,y\"\nc,1,y\n";
+    let script = proposed(nodes, "2x1", |proposal| proposal.slurm_script()).unwrap();
+    assert_says(&script, r#"--partition='it'\''s' \"#);
+    assert_eq!(proposed(nodes, "2x1", |proposal| proposal.slurm_warning()), None);
+    assert_says(
+        proposed(nodes, "3x1", |proposal| proposal.slurm_warning()).unwrap(),
+        "no one partition",
+    );
+}
+
+#[test]
+fn what_is_no_host_name_is_never_written_as_one() {
+    for name in ["a b", "$(id)", "-n", "n1:4", "n[1-2]", "n1*2", "nœud", "a\nb"] {
+        let nodes = format!("name,speed\n\"{name}\",1\n");
+        for result in
+            proposed(&nodes, "1", |proposal| [proposal.host_file(), proposal.slurm_script()])
+        {
+            assert_says(&result.unwrap_err().to_string(), "cannot be a host name");
+        }
+    }
+}
