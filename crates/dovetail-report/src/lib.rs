@@ -17,12 +17,14 @@
 
 // A report is a `page` of sections. Each section limits how much it lists and `page::name` limits
 // each name, which together bound the size of the file.
+mod block;
 mod chart;
 mod comparison;
 mod costs;
 mod page;
 mod plan;
 
+pub use block::BlockReport;
 pub use chart::LineChart;
 pub use comparison::ComparisonReport;
 pub use plan::PlanReport;

@@ -1,5 +1,6 @@
 //! The charts and the reports, through the public API.
 
+mod block;
 mod chart;
 mod comparison;
 mod plan;
