@@ -34,15 +34,14 @@ pub(crate) struct InputArgs {
 }
 
 impl InputArgs {
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> + Clone {
         let flags = [&self.catalog, &self.fleet, &self.rules].into_iter().flatten();
         self.workloads.iter().chain(flags).map(PathBuf::as_path)
     }
 
     /// Reads every input. `also` is a file that the command reads itself.
     pub(crate) fn read(&self, also: Option<&Path>) -> anyhow::Result<Scenario> {
-        let piped = self.paths().chain(also).filter(|&path| path == Path::new("-")).count();
-        ensure!(piped <= 1, "`-` is given {piped} times, but standard input can be read only once");
+        refuse_second_pipe(self.paths().chain(also))?;
 
         let open = |path: &Option<PathBuf>| path.as_deref().map(Source::open).transpose();
         let workloads = self.workloads.iter().map(|path| Source::open(path));
@@ -54,4 +53,10 @@ impl InputArgs {
         inputs.server_fee = self.server_fee.clone();
         Ok(inputs.read()?)
     }
+}
+
+pub(crate) fn refuse_second_pipe<'a>(paths: impl Iterator<Item = &'a Path>) -> anyhow::Result<()> {
+    let piped = paths.filter(|&path| path == Path::new("-")).count();
+    ensure!(piped <= 1, "`-` is given {piped} times, but standard input can be read only once");
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The `dovetail` command: flags, progress and terminal tables over the library crates.
 
+mod block_table;
 mod commands;
 mod comparison;
 mod destination;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{Outcome, check, compare, completions, generate, pack, study};
+use crate::commands::{Outcome, block, check, compare, completions, generate, pack, study};
 
 /// A million workloads mean millions of small, scattered allocations. This allocator makes them
 /// faster, and keeps them on huge pages.
@@ -25,7 +26,7 @@ use crate::commands::{Outcome, check, compare, completions, generate, pack, stud
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Decides what runs where: packs workloads on the cheapest servers, and proves how close to the
-/// cheapest the plan is.
+/// cheapest the plan is; or picks the nodes that suit a parallel program.
 #[derive(Parser)]
 #[command(name = "dovetail", version, after_help = AFTER_HELP)]
 struct Cli {
@@ -38,6 +39,7 @@ enum Command {
     Pack(pack::Args),
     Compare(compare::Args),
     Check(check::Args),
+    Block(block::Args),
     Generate(generate::Args),
     Study(study::Args),
     Completions(completions::Args),
@@ -49,10 +51,11 @@ Examples:
   dovetail pack workloads.csv --capacity cpu=64,memory=256Gi -o plan.json
   dovetail compare workloads.csv --catalog catalog.csv --report comparison.html
   dovetail check plan.json workloads.csv --capacity cpu=64,memory=256Gi
+  dovetail block nodes.csv --shares 50:30:20
 
 Exit codes:
   0  success
-  1  no complete answer: workloads are left over, or the plan fails its check
+  1  no complete answer: workloads are left over, the plan fails its check, or there is no block
   2  bad input or usage";
 
 fn main() -> ExitCode {
@@ -60,6 +63,7 @@ fn main() -> ExitCode {
         Command::Pack(args) => pack::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Block(args) => block::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Study(args) => study::run(&args),
         Command::Completions(args) => completions::run(&args),

@@ -6,14 +6,13 @@ use anyhow::ensure;
 use clap::{ValueEnum, ValueHint};
 
 use crate::destination::Destination;
-use crate::inputs::InputArgs;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(crate) struct OutputArgs {
+pub(crate) struct OutputArgs<AnyFormat: ValueEnum + Send + Sync + 'static = Format> {
     /// How to write the result [default: by the extension of -o, or else table]
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<AnyFormat>,
 
     /// Write the result to this file, whole or not at all
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -24,26 +23,30 @@ pub(crate) struct OutputArgs {
     report: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
+    #[default]
     Table,
     Json,
     Csv,
 }
 
 /// Destinations that are known to be writable.
-pub(crate) struct Outputs {
-    pub(crate) format: Format,
+pub(crate) struct Outputs<AnyFormat> {
+    pub(crate) format: AnyFormat,
     pub(crate) result: Destination,
     report: Option<Destination>,
 }
 
-impl OutputArgs {
-    pub(crate) fn prepare(&self, inputs: &InputArgs) -> anyhow::Result<Outputs> {
+impl<AnyFormat: ValueEnum + Copy + Default + Send + Sync> OutputArgs<AnyFormat> {
+    pub(crate) fn prepare<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Path> + Clone,
+    ) -> anyhow::Result<Outputs<AnyFormat>> {
         let output = self.output.as_deref();
-        let format = self.format.or_else(|| of_extension(output?)).unwrap_or(Format::Table);
-        let result = Destination::prepare("-o", output, inputs.paths())?;
-        let prepare = |path| Destination::prepare("--report", Some(path), inputs.paths());
+        let format = self.format.or_else(|| of_extension(output?)).unwrap_or_default();
+        let result = Destination::prepare("-o", output, inputs.clone())?;
+        let prepare = |path| Destination::prepare("--report", Some(path), inputs.clone());
         let report = self.report.as_deref().map(prepare).transpose()?;
         ensure!(
             report.as_ref() != Some(&result),
@@ -58,7 +61,7 @@ impl OutputArgs {
     }
 }
 
-impl Outputs {
+impl<AnyFormat> Outputs<AnyFormat> {
     /// Writes `page`, if a report is wanted.
     pub(crate) fn write_report(&self, page: impl FnOnce() -> String) -> anyhow::Result<()> {
         let Some(report) = &self.report else { return Ok(()) };

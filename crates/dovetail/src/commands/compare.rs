@@ -41,7 +41,7 @@ Examples:
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
     let interrupt = Interrupt::install()?;
-    let outputs = args.outputs.prepare(&args.inputs)?;
+    let outputs = args.outputs.prepare(args.inputs.paths())?;
     let scenario = args.inputs.read(None)?;
 
     let cancel = interrupt.cancel_search();

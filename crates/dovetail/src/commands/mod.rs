@@ -1,5 +1,6 @@
 //! One module for each command, with its `Args` and its `run`.
 
+pub(crate) mod block;
 pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod completions;
@@ -10,6 +11,6 @@ pub(crate) mod study;
 /// How a command ended, when its input was good.
 pub(crate) enum Outcome {
     Complete,
-    /// Workloads are left over, or a plan fails its check.
+    /// Workloads are left over, a plan fails its check, or no block meets the request.
     Incomplete,
 }

@@ -59,7 +59,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Outcome> {
         "--explain shows the tables of N2A; add --algorithm n2a"
     );
     let interrupt = Interrupt::install()?;
-    let outputs = args.outputs.prepare(&args.inputs)?;
+    let outputs = args.outputs.prepare(args.inputs.paths())?;
     let scenario = args.inputs.read(None)?;
 
     let options = args.search.options(scenario.problem())?.with_algorithm(args.algorithm);

@@ -1,0 +1,41 @@
+//! A block, for the terminal.
+
+use std::io::{self, Write};
+
+use dovetail_formats::wording::{counted, percent, roman, rounded};
+use dovetail_formats::{Proposal, Ranks};
+
+use crate::terminal::write_columns;
+
+const HEADINGS: [&str; 7] = ["Rank", "Node", "Class", "Capacity", "Share", "Best share", "Waits"];
+const MOST_ROWS: usize = 40;
+
+pub(crate) fn write(proposal: &Proposal<'_>, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}\n", proposal.headline())?;
+    let ranks = proposal.ranks();
+    let (listed, unlisted) = ranks.split_at(ranks.len().min(MOST_ROWS));
+    let mut rows = vec![HEADINGS.map(String::from).to_vec()];
+    rows.extend(listed.iter().map(row));
+    write_columns(out, &rows, |column| column < 3)?;
+    if !unlisted.is_empty() {
+        let more = counted(unlisted.iter().map(|ranks| ranks.count as u64).sum(), "more rank");
+        writeln!(out, "and {more}; --format json or hostfile lists them all")?;
+    }
+    writeln!(out)?;
+    let topics = proposal.description().into_iter().map(|(topic, text)| vec![topic.into(), text]);
+    write_columns(out, &topics.collect::<Vec<_>>(), |_| true)
+}
+
+fn row(ranks: &Ranks) -> Vec<String> {
+    // One share of hundreds would be lost in a single decimal.
+    let share = |fraction: f64| format!("{}%", rounded(100.0 * fraction));
+    vec![
+        ranks.label.clone(),
+        ranks.nodes.clone(),
+        roman(ranks.class),
+        rounded(ranks.each.capacity),
+        share(ranks.each.share),
+        share(ranks.each.ideal_share),
+        percent(ranks.each.waiting.max(0.0)),
+    ]
+}
