@@ -11,7 +11,7 @@ use crate::wording::quote;
 
 const NAMES: &[&str] = &["name", "node", "node_name", "hostname", "host"];
 pub(super) const SPEEDS: &[&str] = &["capacity", "speed", "gflops"];
-pub(super) const STATES: &[&str] = &["state", "status"];
+pub(super) const STATES: &[&str] = &["state", "node_state", "status", "node_status"];
 /// More than a node list has in earnest.
 const MOST_LISTED: usize = 40;
 

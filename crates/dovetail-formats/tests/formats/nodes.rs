@@ -99,7 +99,7 @@ fn only_a_state_that_is_known_to_be_free_is_free() {
         ("CLOUD", Unknown),
         ("", Unknown),
     ] {
-        let list = read(&format!("name,speed,state\na,1,{state}\n"));
+        let list = read(&format!("name,speed,Node State\na,1,{state}\n"));
         assert_eq!(list.nodes().next().unwrap().state, expected, "{state}");
         assert_eq!(list.notes().len(), usize::from(expected == Unknown), "{state}");
     }
