@@ -14,6 +14,7 @@
 
 mod cover;
 mod dive;
+mod halves;
 mod knapsack;
 mod master;
 mod pricing;

@@ -2,6 +2,7 @@
 //!
 //! Only fillings that nearly fill a server can be in a plan that meets such a bound.
 
+use super::halves;
 use super::knapsack::{Collector, Knapsack};
 use crate::search::{Bin, Budget, Instance, Load, Units, dot};
 
@@ -9,13 +10,26 @@ use crate::search::{Bin, Budget, Instance, Load, Units, dot};
 const MOST_WASTE: f64 = 0.003;
 /// One filling may waste this many times the average.
 const WASTE_SPREAD: f64 = 3.0;
-/// Beyond this, tight fillings are so plentiful that the other engines find enough of them.
-const MOST_PER_SHAPE: usize = 40;
+/// Beyond this, tight fillings are too many for a cover to choose among in useful time.
+const MOST_PER_SHAPE: usize = 20;
 
 struct Lister {
     fillings: Vec<Bin>,
     most: usize,
     threshold: f64,
+}
+
+impl Lister {
+    /// `None` if there are too many, or the budget ends first.
+    fn list(mut self, mut knapsack: Knapsack, budget: &mut Budget) -> Option<Vec<Bin>> {
+        for root in 0..knapsack.roots() {
+            let unexplored = knapsack.search(root, self.threshold, u64::MAX, &mut self, budget);
+            if unexplored > 0.0 || self.fillings.len() > self.most {
+                return None;
+            }
+        }
+        Some(self.fillings)
+    }
 }
 
 impl Collector for Lister {
@@ -41,18 +55,17 @@ pub(super) fn fillings(
     if waste > MOST_WASTE {
         return None;
     }
-    let threshold = 1.0 - WASTE_SPREAD * waste.max(0.0) - 1e-9;
-    let mut lister =
-        Lister { fillings: Vec::new(), most: MOST_PER_SHAPE * values.len(), threshold };
-    let mut knapsack = Knapsack::new(instance, kind, &values, &instance.counts(), budget);
-    knapsack.depth = (instance.replicas() as f64 / servers).ceil() as usize;
-    for root in 0..knapsack.roots() {
-        let unexplored = knapsack.search(root, threshold, u64::MAX, &mut lister, budget);
-        if unexplored > 0.0 || lister.fillings.len() > lister.most {
-            return None;
-        }
-    }
+    let depth = (instance.replicas() as f64 / servers).ceil() as usize;
+    let most = MOST_PER_SHAPE * values.len();
+    let fillings = if waste.abs() < 1e-12 && depth <= halves::MOST_REPLICAS {
+        halves::exact_fillings(instance, kind, most, budget)?
+    } else {
+        let threshold = 1.0 - WASTE_SPREAD * waste.max(0.0) - 1e-9;
+        let mut knapsack = Knapsack::new(instance, kind, &values, &instance.counts(), budget);
+        knapsack.depth = depth;
+        Lister { fillings: Vec::new(), most, threshold }.list(knapsack, budget)?
+    };
     let mut is_held = vec![false; values.len()];
-    lister.fillings.iter().flat_map(|bin| &bin.items).for_each(|item| is_held[item.shape()] = true);
-    is_held.iter().all(|&held| held).then_some(lister.fillings)
+    fillings.iter().flat_map(|bin| &bin.items).for_each(|item| is_held[item.shape()] = true);
+    is_held.iter().all(|&held| held).then_some(fillings)
 }

@@ -112,6 +112,19 @@ fn a_planted_perfect_fit_is_found() {
 }
 
 #[test]
+fn a_planted_perfect_fit_of_four_to_a_server_is_found() {
+    let (mut sketch, mut rng) = (Sketch::default(), Rng::with_seed(3));
+    sketch.offer(&[100; 3], 1);
+    for _ in 0..50 {
+        let cuts = [(); 3].map(|()| [0, rng.u64(1..40), rng.u64(40..60), rng.u64(60..100), 100]);
+        for piece in 0..4 {
+            sketch.job(&cuts.map(|cuts| cuts[piece + 1] - cuts[piece]), 1);
+        }
+    }
+    assert_optimum(&sketch, 1000, 50);
+}
+
+#[test]
 fn a_large_plan_is_built_in_shards_close_to_the_bound() {
     assert!(plan(&uniform(60_000, 3, 1..=50), 300).gap() < 0.003);
 }
