@@ -27,6 +27,7 @@ mod bound;
 mod classic;
 mod columns;
 mod exact;
+mod fleets;
 mod jigsaw;
 mod local;
 mod lp;

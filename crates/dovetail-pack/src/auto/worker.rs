@@ -7,14 +7,15 @@ use super::board::Seat;
 use super::rota::Rota;
 use super::steps::{MOST_SEARCHED, Step};
 use crate::columns::{Columns, Cover, Outcome, Soft};
-use crate::exact;
 use crate::local::Attempt;
 use crate::search::{Budget, Score};
+use crate::{exact, fleets};
 
 /// The most work for the exact method, about a third of a second.
 const EXACT_WORK: u64 = 200_000_000;
 /// The most work for the quick improvements that come before any slower method.
 const QUICK_WORK: u64 = 100_000_000;
+const QUICK_WORK_PER_REPLICA: u64 = 1_000_000;
 /// The share of the budget that those may take.
 const QUICK_SHARE: f64 = 0.04;
 /// With more replicas than this on an average server, fillings are too many for a cover.
@@ -66,8 +67,13 @@ impl<'a> Worker<'a> {
             self.solve_exactly(budget);
         }
         budget.share(QUICK_SHARE, |budget| {
-            budget.at_most(QUICK_WORK, |budget| self.improve(&mut rota, budget))
+            budget.at_most(QUICK_WORK.min(QUICK_WORK_PER_REPLICA * instance.replicas()), |budget| {
+                self.improve(&mut rota, budget)
+            })
         });
+        if self.seat.number() == 0 && only_kind.is_none() {
+            budget.share(0.3, |budget| self.rule_out_fleets(budget));
+        }
         let soft = covered_kind
             .filter(|_| instance.replicas() <= MOST_COVERED)
             .and_then(|kind| self.cover(kind, budget));
@@ -104,6 +110,17 @@ impl<'a> Worker<'a> {
             let score = packing.score(instance);
             self.seat.offer(packing, budget);
             self.seat.prove(score, budget);
+        }
+    }
+
+    fn rule_out_fleets(&mut self, budget: &mut Budget) {
+        let Job { instance, guide } = self.job;
+        let (best, _) = self.seat.standing(budget);
+        if best.unplaced == 0
+            && let Some((cost, packing)) = fleets::search(instance, &guide.worth, best.cost, budget)
+        {
+            packing.into_iter().for_each(|packing| self.seat.offer(packing, budget));
+            self.seat.prove(Score { unplaced: 0, cost }, budget);
         }
     }
 
